@@ -1,0 +1,16 @@
+workspace(name = "nonstop_gthread")
+
+# Bazel's built-in rules would download these five. The stand-ins forward to the native rules.
+[
+    local_repository(
+        name = name,
+        path = "tools/offline/" + name,
+    )
+    for name in [
+        "bazel_skylib",
+        "remote_coverage_tools",
+        "rules_cc",
+        "rules_java",
+        "rules_python",
+    ]
+]

@@ -1,0 +1,17 @@
+load("//tools:rules.bzl", "gthread_library")
+
+gthread_library(
+    name = "support",
+    testonly = True,
+    srcs = [
+        "child.cc",
+        "main.cc",
+    ],
+    hdrs = ["child.h"],
+    defines = ["BOOST_TEST_DYN_LINK"],
+    linkopts = [
+        "-lboost_unit_test_framework",
+        "-pthread",
+    ],
+    visibility = ["//tests:__subpackages__"],
+)

@@ -1,0 +1,15 @@
+load("//tools:rules.bzl", "gthread_library", "gthread_test")
+
+gthread_library(
+    name = "harness",
+    srcs = ["harness.cc"],
+    hdrs = ["harness.h"],
+    visibility = ["//tests/bench:__subpackages__"],
+)
+
+gthread_test(
+    name = "harness_test",
+    srcs = ["harness_test.cc"],
+    tags = ["once"],
+    deps = [":harness"],
+)

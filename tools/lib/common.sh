@@ -1,0 +1,63 @@
+# What the commands in tools/ and .ci/run share. Source it; it leaves the working directory alone.
+# shellcheck shell=bash disable=SC2034
+
+set -euo pipefail
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.." && pwd)
+
+# Debian's Python packages belong to the system's interpreter, whatever comes first on PATH.
+python=/usr/bin/python3
+export PYTHONDONTWRITEBYTECODE=1
+
+# Outside CI, a newer compiler's new warning must not keep anyone from running or installing.
+optimised=(--compilation_mode=opt)
+[[ -n ${CI:-} ]] || optimised+=(--copt=-Wno-error)
+
+die() {
+  echo "$0: $*" >&2
+  exit 2
+}
+
+# Prints the comment that opens the calling script.
+usage() {
+  sed -n '2,/^$/s/^# \?//p' "$0"
+}
+
+# need PURPOSE...: installs what tools/packages.txt lists for these purposes, if it is missing.
+need() {
+  local purpose package wanted=() missing=() as_root=()
+  while read -r purpose package; do
+    if [[ -n $package && " $* " == *" $purpose "* ]]; then wanted+=("$package"); fi
+  done <"$root/tools/packages.txt"
+
+  if ! grep -qsx 'ID=debian' /etc/os-release; then
+    echo "$0: this needs your system's equivalents of these Debian packages: ${wanted[*]}" >&2
+    command -v bazel >/dev/null || die "bazel is not on PATH"
+    return
+  fi
+
+  local installed
+  installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n')
+  for package in "${wanted[@]}"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq
+    -o DPkg::Lock::Timeout=300)
+  { "${apt[@]}" update && "${apt[@]}" install --no-install-recommends "${missing[@]}"; } \
+    </dev/null >&2 || die "as root, install these packages and try again: ${missing[*]}"
+}
+
+# conda_package NAME VERSION: installs a program that Debian lacks, and prints its prefix.
+conda_package() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/nonstop-gthread/$1-$2
+  if [[ ! -x $prefix/bin/$1 ]]; then
+    command -v micromamba >/dev/null || die "install micromamba, which fetches $1 from conda-forge"
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$1=$2" >&2 ||
+      die "cannot install $1 $2 from conda-forge"
+  fi
+  echo "$prefix"
+}

@@ -1,0 +1,100 @@
+// What the rest of the library needs of an x86-64 CPU, beside the switches in switch.S.
+
+#ifndef GTHREAD_ARCH_X86_64_CPU_H_
+#define GTHREAD_ARCH_X86_64_CPU_H_
+
+#include <gthread.h>
+#include <sys/mman.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+extern "C" {
+void gthread_enter();
+void gthread_enter_with_image();
+void gthread_copy_frames(void* to, const void* from, size_t bytes);
+intptr_t gthread_call_on_stack(intptr_t (*function)(void*), void* argument, void* stack_top);
+}
+
+namespace gthread::arch {
+
+constexpr size_t kPageBytes = 4096;
+constexpr size_t kCacheLineBytes = 64;
+constexpr int kMapBelow2GiB = MAP_32BIT;
+
+// GThread_Private.Context. The stack pointer is the block's StackStart.
+struct [[gnu::may_alias]] Context {
+  uintptr_t rip, rbx, rbp, r12, r13, r14, r15;
+};
+
+inline Context& context_of(GThread_CB cb) {
+  return *reinterpret_cast<Context*>(cb->GThread_Private.Context);
+}
+
+inline bool has_context(GThread_CB cb) { return context_of(cb).rip != 0; }
+
+// A new thread's first four arguments wait in its context, so that most threads start with no
+// frames at all. The others make up its first image: two for registers, then the stack's.
+constexpr size_t kArgumentsInContext = 4;
+
+constexpr size_t first_image_bytes(size_t argument_count) {
+  return argument_count <= kArgumentsInContext
+             ? 0
+             : (argument_count - kArgumentsInContext + 1) / 2 * 2 * sizeof(int64_t);
+}
+
+// `argument(i)` gives each argument; `image` has room for first_image_bytes(count).
+inline void make_first_context(GThread_CB cb, GTH_FUNC initial, GTH_FUNC final, size_t count,
+                               auto argument, char* image) {
+  const auto word = [&](size_t index) -> uintptr_t { return index < count ? argument(index) : 0; };
+  const size_t image_words = first_image_bytes(count) / sizeof(uintptr_t);
+  context_of(cb) = {.rip = reinterpret_cast<uintptr_t>(image_words == 0 ? gthread_enter
+                                                                        : gthread_enter_with_image),
+                    .rbx = reinterpret_cast<uintptr_t>(initial),
+                    .rbp = reinterpret_cast<uintptr_t>(final),
+                    .r12 = word(0),
+                    .r13 = word(1),
+                    .r14 = word(2),
+                    .r15 = word(3)};
+  for (size_t index = 0; index < image_words; ++index) {
+    const uintptr_t value = word(kArgumentsInContext + index);
+    std::memcpy(image + (index * sizeof value), &value, sizeof value);
+  }
+}
+
+// Picks the widest copy loop that this CPU runs well, or the one that GTHREAD_COPY names.
+void choose_copy_loop();
+
+// At least 16 bytes.
+inline void copy_frames(void* to, const void* from, size_t bytes) {
+  gthread_copy_frames(to, from, bytes);
+}
+
+// Calls `function` with the stack pointer at `stack_top`. Unwinders can step back out of it.
+inline intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, void* stack_top) {
+  return gthread_call_on_stack(function, argument, stack_top);
+}
+
+[[gnu::always_inline]] inline char* stack_pointer() {
+  char* pointer = nullptr;
+  asm volatile("mov %%rsp, %0" : "=r"(pointer));
+  return pointer;
+}
+
+struct FloatControl {
+  uint32_t sse = 0;
+  uint16_t x87 = 0;
+
+  static FloatControl read() {
+    FloatControl control;
+    asm volatile("stmxcsr %0; fnstcw %1" : "=m"(control.sse), "=m"(control.x87));
+    return control;
+  }
+
+  void write() const { asm volatile("ldmxcsr %0; fldcw %1" : : "m"(sse), "m"(x87)); }
+};
+
+}  // namespace gthread::arch
+
+#endif  // GTHREAD_ARCH_X86_64_CPU_H_

@@ -1,0 +1,92 @@
+// The Undertaker's work: it takes in threads that have ended and recycles what they held. A thread
+// cannot do that for itself, as it still stands on its stack. The package lends it a thread.
+
+#ifndef UNDERTAKER_UNDERTAKER_H_
+#define UNDERTAKER_UNDERTAKER_H_
+
+#include <gthread.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "gthread/internal/control_block.h"
+#include "gthread/internal/fault.h"
+#include "gthread/internal/lifetime.h"
+#include "undertaker/block_pool.h"
+#include "undertaker/reserve.h"
+#include "undertaker/stack_pool.h"
+
+namespace undertaker {
+
+class Undertaker {
+ public:
+  explicit Undertaker(Placement placement) : blocks_(placement), stacks_(placement) {}
+
+  // ---- Supplying threads ----
+
+  BlockPool& blocks() { return blocks_; }
+  StackPool& stacks() { return stacks_; }
+
+  // Whether this many threads could each get a small swap area.
+  bool can_shelter(size_t threads) { return reserve_.cover(threads); }
+
+  // Replaces a swap area, whose contents are stale, by one that fits the thread's frames. Faults if
+  // they need more room and there is none.
+  void fit_swap_area(GThread_CB cb);
+
+  // ---- Disposing of them ----
+
+  // Puts an ended thread on the dead list, by its LinkNext. True once a burial is worth its switch.
+  bool receive(GThread_CB cb) {
+    cb->LinkNext = dead_;
+    dead_ = cb;
+    // Stacks are large, so fewer of them are left lying about.
+    backlog_ += GTHREAD_STATIC(cb) ? 8 : 1;
+    return backlog_ >= 64;
+  }
+
+  [[nodiscard]] bool has_work() const { return dead_ != nullptr; }
+
+  // Terminates each dead thread, recycles its stack or swap area, and passes its control block on.
+  void bury_all(auto release_control_block) {
+    for (GThread_CB cb = dead_; cb != nullptr;) {
+      GThread_CB next = cb->LinkNext;
+      bury(cb);
+      release_control_block(cb);
+      cb = next;
+    }
+    dead_ = nullptr;
+    backlog_ = 0;
+  }
+
+  // For when no thread is ready: gives what a burst has left behind back to the system.
+  void rest(size_t living_threads) {
+    blocks_.rest();
+    stacks_.rest();
+    reserve_.shrink_to(living_threads);
+  }
+
+ private:
+  void bury(GThread_CB cb) {
+    if (const int16 error = gthread::internal::end_life(cb); error != GT_OK) [[unlikely]] {
+      gthread::internal::fault("Undertaker", "the control block at %p%s is corrupt",
+                               static_cast<void*>(cb), error == GT_BAD_CB ? "" : " or a neighbour");
+    }
+    const auto bytes = static_cast<size_t>(cb->StackSize);
+    if (GTHREAD_STATIC(cb)) {
+      stacks_.release({gthread::internal::static_base(cb), bytes});
+    } else if (bytes > 0) {
+      blocks_.release(cb->SwapArea, bytes);
+    }
+  }
+
+  GThread_CB dead_ = nullptr;
+  uint32_t backlog_ = 0;
+  Reserve reserve_;
+  BlockPool blocks_;
+  StackPool stacks_;
+};
+
+}  // namespace undertaker
+
+#endif  // UNDERTAKER_UNDERTAKER_H_

@@ -29,5 +29,6 @@ gthread_library(
     deps = [
         ":headers",
         "//gthread:internal",
+        "//undertaker",
     ],
 )

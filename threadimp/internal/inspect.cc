@@ -1,0 +1,124 @@
+// The counters, and the description of each thread.
+
+#include <threadimp.h>
+
+#include <cstddef>
+
+#include "threadimp/internal/clock.h"
+#include "threadimp/internal/extras.h"
+#include "threadimp/internal/options.h"
+#include "threadimp/internal/scheduler.h"
+#include "threadimp/personality.h"
+
+namespace internal = threadimp::internal;
+using internal::Scheduler;
+using internal::State;
+
+namespace {
+
+const char* what_ends(State wait) {
+  switch (wait) {
+    case State::kFree:
+    case State::kEnded:
+    case State::kBuried:
+    case State::kReady:
+      return nullptr;
+    case State::kSuspend:
+      return "Thread_Ready";
+    case State::kTime:
+      return "time";
+    case State::kDescriptor:
+      return "descriptor";
+    case State::kThread:
+      return "thread";
+    case State::kSemaphore:
+      return "semaphore";
+    case State::kMutex:
+      return "mutex";
+    case State::kCondition:
+      return "condition";
+    case State::kRwLock:
+      return "read-write lock";
+    case State::kEvent:
+      return "event";
+    case State::kChannel:
+      return "channel";
+    case State::kSignal:
+      return "signal";
+    case State::kBlockingCall:
+      return "blocking call";
+    case State::kMessage:
+      return "message";
+    case State::kDispatch:
+    case State::kStep:
+    case State::kRun:
+      return "the threads";
+  }
+  return nullptr;
+}
+
+const char* state_name(const Scheduler& scheduler, const ThreadImp* thread) {
+  if (internal::has_ended(thread)) return "ended";
+  if (internal::is_waiting(thread)) return "waiting";
+  return thread == scheduler.current ? "running" : "ready";
+}
+
+// A sync object begins with its queue, and a join has the thread as its datum.
+const void* awaited_object(const ThreadImp* thread) {
+  if (thread->queue == nullptr || thread->state == State::kDescriptor) return nullptr;
+  const bool names_thread = thread->state == State::kThread && thread->datum != 0;
+  return names_thread ? reinterpret_cast<const void*>(thread->datum) : thread->queue;
+}
+
+}  // namespace
+
+void Thread_Get_Counters(Thread_Counters* counters, size_t size) {
+  Scheduler& scheduler = internal::scheduler(__func__);
+  const undertaker::BlockPool& blocks = scheduler.undertaker.blocks();
+  const undertaker::StackPool& stacks = scheduler.undertaker.stacks();
+  internal::write_report(
+      Thread_Counters{.threads = scheduler.living,
+                      .created = scheduler.created - scheduler.created_in_background,
+                      .reaped = scheduler.reaped,
+                      .switches = scheduler.switches,
+                      .bytes_copied = scheduler.swapper.BytesCopied,
+                      .bytes_held = blocks.bytes_in_use() + stacks.bytes_in_use(),
+                      .bytes_pooled = blocks.idle_bytes() + stacks.idle_bytes()},
+      counters, size);
+}
+
+void Thread_Get_Info(const ThreadImp* thread, Thread_Info* info, size_t size) {
+  const Scheduler& scheduler = internal::scheduler(__func__);
+  thread = internal::handle_or_caller(thread, __func__);
+  const GThread_CB_Template& cb = thread->cb;
+  const bool has_frames = !internal::has_ended(thread) && thread != scheduler.master;
+  internal::write_report(
+      Thread_Info{.id = thread->id,
+                  .name = internal::name_of(thread),
+                  .state = state_name(scheduler, thread),
+                  .waits_for = what_ends(thread->state),
+                  .object = awaited_object(thread),
+                  .timeout = internal::timeout_until(scheduler.timers.deadline_of(thread)),
+                  .live_bytes = has_frames ? static_cast<size_t>(cb.StackUsed) : 0,
+                  .stack_bytes = GTHREAD_STATIC(&cb) ? static_cast<size_t>(cb.StackSize) : 0,
+                  .fd = thread->state == State::kDescriptor
+                            ? threadimp::personality::awaited_descriptor(thread)
+                            : -1,
+                  .priority = internal::priority_of(thread->level)},
+      info, size);
+}
+
+ThreadImp* Thread_Next(const ThreadImp* thread) {
+  Scheduler& scheduler = internal::scheduler(__func__);
+  if (thread != nullptr) {
+    internal::check_handle(scheduler, thread, __func__);
+    if (internal::has_ended(thread)) internal::fault(__func__, "the thread has ended");
+  }
+  GThread_CB main = &scheduler.master->cb;
+  for (GThread_CB cb = thread != nullptr ? thread->cb.ThreadNext : main->ThreadNext; cb != main;
+       cb = cb->ThreadNext) {
+    ThreadImp* next = internal::thread_of(cb);
+    if (!internal::has_ended(next) && !has(next, internal::kBackground)) return next;
+  }
+  return nullptr;
+}

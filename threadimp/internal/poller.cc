@@ -1,0 +1,173 @@
+#include "threadimp/internal/poller.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <new>
+
+namespace threadimp::internal {
+namespace {
+
+static_assert(POLLIN == EPOLLIN && POLLPRI == EPOLLPRI && POLLOUT == EPOLLOUT &&
+              POLLERR == EPOLLERR && POLLHUP == EPOLLHUP && POLLRDHUP == EPOLLRDHUP);
+
+constexpr uint32_t kAlwaysReported = EPOLLERR | EPOLLHUP;
+
+// Marks the events of the poller's own descriptors. Clients' generations never get this far.
+constexpr uint32_t kOwnGeneration = UINT32_MAX;
+
+uint32_t after(uint32_t generation) { return (generation + 1) % kOwnGeneration; }
+
+void fail_all(WaitQueue& waiters, int error, WaitQueue& due) {
+  while (!waiters.empty()) make_due(waiters.head, error, due);
+}
+
+}  // namespace
+
+int Poller::open() {
+  if (is_open()) return 0;
+  epoll_fd_ = epoll_create1(EPOLL_CLOEXEC);
+  if (epoll_fd_ >= 0) event_fd_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (event_fd_ >= 0) timer_fd_ = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+  int error = timer_fd_ < 0 ? errno : 0;
+  // Each write or expiry is a new edge, so neither of these ever has to be read.
+  if (error == 0) error = control(EPOLL_CTL_ADD, event_fd_, EPOLLIN, kOwnGeneration);
+  if (error == 0) error = control(EPOLL_CTL_ADD, timer_fd_, EPOLLIN, kOwnGeneration);
+  if (error != 0) {
+    close();
+    return error;
+  }
+  int fd = 0;
+  for (Descriptor& descriptor : descriptors_) {
+    descriptor.registered =
+        !descriptor.waiters.empty() &&
+        control(EPOLL_CTL_ADD, fd, descriptor.events, descriptor.generation) == 0;
+    ++fd;
+  }
+  return 0;
+}
+
+void Poller::close() {
+  for (int* fd : {&epoll_fd_, &event_fd_, &timer_fd_}) {
+    if (*fd >= 0) ::close(*fd);
+    *fd = -1;
+  }
+  timer_set_for_ = kForever;
+}
+
+int Poller::make_room_for(int fd) {
+  if (static_cast<size_t>(fd) < descriptors_.size()) return 0;
+  // Asked first, so that a wild number costs nothing.
+  if (fcntl(fd, F_GETFD) < 0) return errno;
+  try {
+    descriptors_.resize(static_cast<size_t>(fd) + 1);
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
+  }
+  return 0;
+}
+
+int Poller::control(int operation, int fd, uint32_t events, uint32_t generation) const {
+  epoll_event event{.events = events | EPOLLET,
+                    .data = {.u64 = (uint64_t{generation} << 32) | static_cast<uint32_t>(fd)}};
+  return epoll_ctl(epoll_fd_, operation, fd, &event) == 0 ? 0 : errno;
+}
+
+int Poller::prepare(int fd, short events, bool drained, WaitQueue& due) {
+  if (const int error = make_room_for(fd)) return error;
+  if (const int error = open()) return error;
+  // One of these may have just taken the number of a descriptor that the caller has closed.
+  if (fd == epoll_fd_ || fd == event_fd_ || fd == timer_fd_) return EBADF;
+
+  Descriptor& descriptor = descriptors_[fd];
+  auto wanted = static_cast<uint16_t>(events);
+  if (descriptor.registered) {
+    if (descriptor.attached && drained && (wanted & ~descriptor.events) == 0) return 0;
+    const bool shared = descriptor.attached || !descriptor.waiters.empty();
+    const uint16_t all = shared ? wanted | descriptor.events : wanted;
+    const int error = control(EPOLL_CTL_MOD, fd, all, descriptor.generation);
+    if (error == 0) descriptor.events = all;
+    if (error != ENOENT) return error;
+  }
+
+  fail_all(descriptor.waiters, EBADF, due);
+  descriptor.generation = after(descriptor.generation);
+  int error = control(EPOLL_CTL_ADD, fd, wanted, descriptor.generation);
+  if (error == EEXIST) error = control(EPOLL_CTL_MOD, fd, wanted, descriptor.generation);
+  descriptor.registered = error == 0;
+  descriptor.events = wanted;
+  return error;
+}
+
+int Poller::attach(int fd) {
+  if (const int error = make_room_for(fd)) return error;
+  Descriptor& descriptor = descriptors_[fd];
+  // A registration with no waiter may be that of an earlier holder of the number.
+  if (descriptor.waiters.empty()) descriptor.registered = false;
+  descriptor.attached = true;
+  return 0;
+}
+
+void Poller::forget(int fd, WaitQueue& due) {
+  if (static_cast<size_t>(fd) >= descriptors_.size()) return;
+  Descriptor& descriptor = descriptors_[fd];
+  fail_all(descriptor.waiters, EBADF, due);
+  descriptor = {.waiters = {}, .generation = after(descriptor.generation)};
+}
+
+// A server's deadlines mostly move later, so the timer is left alone then and goes off early.
+int Poller::timeout_for(Deadline deadline) {
+  if (deadline == kAtOnce) return 0;
+  if (deadline < timer_set_for_) {
+    const itimerspec setting{.it_interval = {}, .it_value = to_timespec(deadline)};
+    if (timerfd_settime(timer_fd_, TFD_TIMER_ABSTIME, &setting, nullptr) != 0) {
+      personality::fault("the poller", "its timer was closed behind its back: %s",
+                         std::strerror(errno));
+    }
+    timer_set_for_ = deadline;
+  }
+  return -1;
+}
+
+void Poller::collect(Deadline deadline, WaitQueue& due) {
+  const int capacity = static_cast<int>(events_.size());
+  int count = capacity;
+  // Takes every event, so that no wait times out while its descriptor is ready; but a flood of new
+  // ones must not keep the threads from running.
+  for (size_t taken = 0; count == capacity && taken <= descriptors_.size(); taken += capacity) {
+    count = epoll_wait(epoll_fd_, events_.data(), capacity, taken == 0 ? timeout_for(deadline) : 0);
+    if (count < 0 && errno != EINTR) {
+      personality::fault("the poller", "its epoll descriptor was closed behind its back: %s",
+                         std::strerror(errno));
+    }
+    for (int index = 0; index < count; ++index) deliver(events_[index], due);
+  }
+}
+
+void Poller::deliver(const epoll_event& event, WaitQueue& due) {
+  const auto fd = static_cast<int>(event.data.u64);
+  const auto generation = static_cast<uint32_t>(event.data.u64 >> 32);
+  if (generation == kOwnGeneration) {
+    if (fd == timer_fd_) timer_set_for_ = kForever;
+    return;
+  }
+  Descriptor& descriptor = descriptors_[fd];
+  if (generation != descriptor.generation) return;
+  // The edge will not come again, so everyone who wants it is woken.
+  for (ThreadImp* waiter = descriptor.waiters.head; waiter != nullptr;) {
+    ThreadImp* next = descriptor.waiters.after(waiter);
+    const uint32_t seen = event.events & (static_cast<uint16_t>(waiter->datum) | kAlwaysReported);
+    if (seen != 0) {
+      waiter->datum = datum_for(fd, static_cast<short>(seen));
+      make_due(waiter, 0, due);
+    }
+    waiter = next;
+  }
+}
+
+}  // namespace threadimp::internal

@@ -1,0 +1,88 @@
+#ifndef THREADIMP_INTERNAL_POLLER_H_
+#define THREADIMP_INTERNAL_POLLER_H_
+
+#include <sys/epoll.h>
+
+#include <array>
+#include <cstdint>
+#include <deque>
+
+#include "threadimp/internal/clock.h"
+#include "threadimp/internal/thread.h"
+
+namespace threadimp::internal {
+
+// Readiness of descriptors, through one edge-triggered epoll instance.
+//
+// A program may close a descriptor and reuse its number without telling the package. So each wait
+// registers anew, which also makes the kernel report a descriptor that is ready already. Only an
+// attached descriptor that has just said EAGAIN can rely on its earlier registration.
+class Poller {
+ public:
+  Poller() = default;
+  Poller(const Poller&) = delete;
+  Poller& operator=(const Poller&) = delete;
+  ~Poller() { close(); }
+
+  // The poller's three descriptors are opened on first use. Returns 0 or an errno value.
+  int open();
+
+  // What is waited for is registered again by the next open, which is how a forked child gets an
+  // instance of its own.
+  void close();
+
+  [[nodiscard]] bool is_open() const { return epoll_fd_ >= 0; }
+  [[nodiscard]] int epoll_fd() const { return epoll_fd_; }
+  [[nodiscard]] int event_fd() const { return event_fd_; }
+
+  // The datum of a waiter. Its low half becomes the events that were seen.
+  static intptr_t datum_for(int fd, short events) {
+    return (static_cast<intptr_t>(fd) << 32) | static_cast<uint16_t>(events);
+  }
+
+  // Registers interest, after which the caller may join waiters_of(fd). Returns 0 or an errno
+  // value. Those who wait for an earlier holder of the number are moved to `due` with EBADF.
+  int prepare(int fd, short events, bool drained, WaitQueue& due);
+  WaitQueue& waiters_of(int fd) { return descriptors_[fd].waiters; }
+
+  int attach(int fd);
+  void forget(int fd, WaitQueue& due);
+
+  // Moves the waiters whose descriptors are ready to `due`, first blocking until there is an event,
+  // a signal or the deadline. It must be open.
+  void collect(Deadline deadline, WaitQueue& due);
+
+ private:
+  struct Descriptor {
+    WaitQueue waiters;
+    // A closed descriptor stays registered while a duplicate lives. This tells its events apart.
+    uint32_t generation = 0;
+    uint16_t events = 0;
+    bool registered = false;
+    bool attached = false;
+  };
+
+  int make_room_for(int fd);
+  int control(int operation, int fd, uint32_t events, uint32_t generation) const;
+  int timeout_for(Deadline deadline);
+  void deliver(const epoll_event& event, WaitQueue& due);
+
+  int epoll_fd_ = -1;
+  int event_fd_ = -1;
+  int timer_fd_ = -1;  // epoll_wait counts only milliseconds.
+  Deadline timer_set_for_ = kForever;
+  std::deque<Descriptor> descriptors_;  // By number. It grows without moving a queue.
+  std::array<epoll_event, 256> events_{};
+};
+
+// Takes a waiter out of its queue, to be woken with the rest of `due`.
+inline void make_due(ThreadImp* waiter, int result, WaitQueue& due) {
+  if (waiter->queue != nullptr) waiter->queue->remove(waiter);
+  due.push_back(waiter);
+  waiter->queue = &due;
+  waiter->result = result;
+}
+
+}  // namespace threadimp::internal
+
+#endif  // THREADIMP_INTERNAL_POLLER_H_

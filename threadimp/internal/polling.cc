@@ -1,0 +1,220 @@
+#include "threadimp/internal/polling.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <new>
+#include <vector>
+
+#include "threadimp/internal/ending.h"
+#include "threadimp/internal/wait.h"
+#include "threadimp/personality.h"
+
+namespace threadimp::internal {
+namespace {
+
+using personality::PollPolicy;
+using personality::wake;
+
+// How long busy threads should go between polls. A poll takes about a thousandth of that.
+constexpr Deadline kTickNanoseconds = 200'000;
+
+void answer_doorbells(Scheduler& scheduler) {
+  if (!scheduler.mailbox.has_rings()) return;
+  const CareScope no_switching(scheduler, kInCallback);
+  scheduler.mailbox.answer();
+}
+
+void collect_timers(Scheduler& scheduler) {
+  TimerHeap& timers = scheduler.timers;
+  if (timers.empty()) return;
+  const Deadline now = personality::now();
+  while (timers.earliest() <= now) {
+    ThreadImp* waiter = timers.first();
+    timers.remove(waiter);
+    if (waiter->queue != &scheduler.due) make_due(waiter, ETIMEDOUT, scheduler.due);
+  }
+}
+
+void sort_due(Scheduler& scheduler) {
+  WaitQueue& due = scheduler.due;
+  std::vector<ThreadImp*> waiters;
+  try {
+    for (ThreadImp* at = due.head; at != nullptr; at = due.after(at)) waiters.push_back(at);
+  } catch (const std::bad_alloc&) {
+    return;  // Out of order is better than not at all.
+  }
+  std::ranges::stable_sort(waiters, scheduler.policy.wakes_before);
+  due = {};
+  for (ThreadImp* waiter : waiters) due.push_back(waiter);
+}
+
+void wake_due(Scheduler& scheduler) {
+  WaitQueue& due = scheduler.due;
+  if (due.empty()) return;
+  if (scheduler.policy.wakes_before != nullptr && due.after(due.head) != nullptr) {
+    sort_due(scheduler);
+  }
+  while (!due.empty()) wake(due.head, due.head->result);
+}
+
+void collect_descriptors(Scheduler& scheduler, Deadline deadline) {
+  Poller& poller = scheduler.poller;
+  // It is closed here only in the child of a fork, or if a doorbell is all that needs it.
+  if (const int error = poller.open()) {
+    fault("the poller", "cannot open its descriptors: %s", std::strerror(error));
+  }
+  const bool blocks = deadline != kAtOnce;
+  if (blocks && !scheduler.mailbox.listen_on(poller.event_fd())) deadline = kAtOnce;
+  poller.collect(deadline, scheduler.due);
+  if (blocks && !scheduler.embedded) scheduler.mailbox.listen_on(-1);
+}
+
+// Wakes whatever is due, having blocked until there may be something or until `deadline`.
+void poll_until(Scheduler& scheduler, Deadline deadline) {
+  const Mailbox& mailbox = scheduler.mailbox;
+  const bool blocks = deadline != kAtOnce;
+  if (scheduler.descriptor_waits > 0 || scheduler.embedded ||
+      (blocks &&
+       (mailbox.expects_ring() || (mailbox.has_doorbells() && scheduler.poller.open() == 0)))) {
+    collect_descriptors(scheduler, deadline);
+  } else if (blocks) {
+    const timespec time = to_timespec(deadline);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr);
+  }
+  collect_timers(scheduler);
+  wake_due(scheduler);
+  answer_doorbells(scheduler);
+}
+
+bool has_pollable_waits(const Scheduler& scheduler) {
+  return !scheduler.timers.empty() || scheduler.descriptor_waits > 0;
+}
+
+// The reschedules that took kTickNanoseconds lately. It falls at once, and rises by doubling.
+int32_t adapt_interval(Scheduler& scheduler) {
+  int32_t& interval = scheduler.adaptive_interval;
+  if (!has_pollable_waits(scheduler)) {
+    interval = 1;
+    return kLongestTick;
+  }
+  const Deadline now = personality::now();
+  const int64_t elapsed = std::max<int64_t>(now - scheduler.last_tick, 1);
+  scheduler.last_tick = now;
+  interval = static_cast<int32_t>(std::clamp<int64_t>(interval * kTickNanoseconds / elapsed, 1,
+                                                      std::min(2 * interval, kLongestTick)));
+  return interval;
+}
+
+void tick(Scheduler& scheduler) {
+  const PollPolicy& policy = scheduler.policy;
+  const ThreadImp* best = scheduler.ready.best();
+  int32_t interval = policy.interval;
+  if (interval == PollPolicy::kAdaptive) interval = adapt_interval(scheduler);
+  if (interval == PollPolicy::kNever) interval = kLongestTick;
+  scheduler.until_tick = interval - 1;
+
+  // With no thread ready, a poll follows anyway.
+  if (best != nullptr &&
+      (policy.interval != PollPolicy::kNever || priority_of(best->level) < policy.idle_priority)) {
+    poll_until(scheduler, kAtOnce);
+  }
+  wake_due(scheduler);
+  summon_undertaker(scheduler);
+  if (scheduler.master->state == State::kStep) {
+    scheduler.master->level = kUrgentLevel;
+    wake(scheduler.master, 0);
+  }
+}
+
+void handle_deadlock(Scheduler& scheduler) {
+  ThreadImp* master = scheduler.master;
+  const bool can_be_told =
+      is_waiting(master) && !has(master, kUninterruptible) && master->state != State::kSuspend;
+  if (can_be_told || master->state == State::kRun) return wake(master, EDEADLK);
+  // What follows may need more stack than a static thread has.
+  personality::call_on_master_stack(
+      [](void* /*unused*/) -> intptr_t {
+        const Scheduler& own = *this_scheduler;
+        if (own.policy.on_deadlock != nullptr) {
+          own.policy.on_deadlock();
+          return 0;
+        }
+        if (own.living == 0 && has_ended(own.master)) std::exit(0);
+        fault("the scheduler", "deadlock: the master and %zu other threads can never wake",
+              own.living);
+      },
+      nullptr);
+}
+
+// One attempt to find a thread when none is ready.
+void idle(Scheduler& scheduler) {
+  if (scheduler.undertaker.has_work()) return summon_undertaker(scheduler);
+  if (!scheduler.due.empty()) return wake_due(scheduler);
+  ThreadImp* master = scheduler.master;
+  if (master->state == State::kDispatch) {
+    poll_until(scheduler, kAtOnce);
+    if (!scheduler.ready.empty()) return;
+  }
+  scheduler.undertaker.rest(scheduler.living_swapped);
+  scheduler.timers.rest();
+  if (master->state == State::kDispatch || master->state == State::kStep ||
+      (master->state == State::kRun && scheduler.living == 0)) {
+    return wake(master, 0);
+  }
+  if (!has_pollable_waits(scheduler) && !scheduler.mailbox.expects_ring()) {
+    if (scheduler.mailbox.has_rings()) return answer_doorbells(scheduler);
+    return handle_deadlock(scheduler);
+  }
+  poll_until(scheduler, scheduler.timers.earliest());
+  if (scheduler.policy.interval == PollPolicy::kAdaptive) {
+    // That was as good as a tick, and the time spent blocked says nothing about the threads.
+    scheduler.until_tick = scheduler.adaptive_interval;
+    scheduler.last_tick = personality::now();
+  }
+}
+
+}  // namespace
+
+[[gnu::noinline]] ThreadImp* choose_next(Scheduler& scheduler) {
+  const int saved_errno = errno;
+  answer_doorbells(scheduler);
+  if ((scheduler.care & kEagerTimers) != 0) {
+    personality::poll_timers();
+    if (scheduler.timers.empty()) scheduler.care &= ~kEagerTimers;
+  }
+  if (scheduler.until_tick < 0) tick(scheduler);
+  while (scheduler.ready.empty()) idle(scheduler);
+  errno = saved_errno;
+  return scheduler.ready.best();
+}
+
+}  // namespace threadimp::internal
+
+namespace threadimp::personality {
+
+const PollPolicy& poll_policy() { return internal::scheduler(__func__).policy; }
+
+void set_poll_policy(const PollPolicy& policy) {
+  internal::Scheduler& scheduler = internal::scheduler(__func__);
+  scheduler.policy = policy;
+  scheduler.until_tick = (policy.interval > 0 ? policy.interval : internal::kLongestTick) - 1;
+  scheduler.care &= ~internal::kEagerTimers;
+  if (policy.eager_timers) scheduler.care |= internal::kEagerTimers;
+}
+
+void poll_timers() {
+  internal::Scheduler& scheduler = internal::scheduler(__func__);
+  internal::collect_timers(scheduler);
+  internal::wake_due(scheduler);
+}
+
+void poll() {
+  const int saved_errno = errno;
+  internal::poll_until(internal::scheduler(__func__), kAtOnce);
+  errno = saved_errno;
+}
+
+}  // namespace threadimp::personality

@@ -1,0 +1,116 @@
+#include "threadimp/internal/switch.h"
+
+#include <algorithm>
+#include <cinttypes>
+#include <utility>
+
+#include "gthread/arch/arch.h"
+#include "threadimp/internal/polling.h"
+#include "threadimp/personality.h"
+
+namespace threadimp::internal {
+namespace {
+
+using gthread::arch::FloatControl;
+
+const char* master_call(const ThreadImp* master) {
+  switch (master->state) {
+    case State::kDispatch:
+      return "Thread_Dispatch";
+    case State::kStep:
+      return "Thread_Step";
+    case State::kRun:
+      return "Thread_Run";
+    default:
+      return "a wait or yield in the master";
+  }
+}
+
+// Rare state waits in this frame, so threads that have none need no room for it.
+[[gnu::noinline]] int transfer_with_rare_state(ThreadImp* self, ThreadImp* next,
+                                               Scheduler& scheduler) {
+  if (self == scheduler.master && scheduler.living_swapped > 0 && !has_ended(self)) {
+    const int64_t overrun = self->cb.StackOrigin + kMasterMargin - gthread::arch::stack_pointer();
+    if (overrun > 0) fault_master_too_deep(master_call(self), overrun);
+  }
+  const ExceptionRecord exceptions = std::exchange(*scheduler.exceptions, {});
+  const bool own_float = has(self, kOwnFloat);
+  FloatControl control;
+  if (own_float) {
+    control = FloatControl::read();
+    scheduler.shared_float.write();
+  }
+  const int result = transfer(self, next, scheduler);
+  if (own_float) {
+    scheduler.shared_float = FloatControl::read();
+    control.write();
+  }
+  *scheduler.exceptions = exceptions;
+  return result;
+}
+
+void call_every_hook(ThreadImp* next) {
+  for (const personality::SwitchHook hook : this_scheduler->hooks) {
+    if (hook != nullptr) hook(next);
+  }
+}
+
+}  // namespace
+
+void fault_master_too_deep(const char* call, int64_t overrun) {
+  fault(call,
+        "the master is %" PRId64
+        " bytes too deep, where swapped threads would overwrite it; raise "
+        "Thread_Module_Options.cushion_bytes by at least that",
+        overrun);
+}
+
+[[gnu::noinline]] int reschedule_carefully(Scheduler& scheduler) {
+  if ((scheduler.care & kInCallback) != 0) {
+    fault("a wait or yield", "called from a callback that must not switch threads");
+  }
+  ThreadImp* self = scheduler.current;
+  ThreadImp* next = choose_next(scheduler);
+  if (next == self) return self->result;
+  if (has_rare_state(scheduler, self) != 0) return transfer_with_rare_state(self, next, scheduler);
+  return transfer(self, next, scheduler);
+}
+
+[[gnu::noinline]] int transfer_hooked(ThreadImp* self, ThreadImp* next, Scheduler& scheduler) {
+  scheduler.hook(next);
+  return transfer_unhooked(self, next, scheduler);
+}
+
+}  // namespace threadimp::internal
+
+namespace threadimp::personality {
+
+void add_switch_hook(SwitchHook hook) {
+  internal::Scheduler& scheduler = internal::scheduler("add_switch_hook");
+  auto& hooks = scheduler.hooks;
+  if (std::ranges::count(hooks, hook) > 0) return;
+  auto* const slot = std::ranges::find(hooks, nullptr);
+  if (slot == hooks.end()) fault("add_switch_hook", "there is no room for another");
+  *slot = hook;
+  scheduler.hook = slot == hooks.begin() ? hook : internal::call_every_hook;
+}
+
+intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, void* stack_top) {
+  return gthread::arch::call_on_stack(function, argument, stack_top);
+}
+
+intptr_t call_on_master_stack(intptr_t (*function)(void*), void* argument) {
+  internal::Scheduler& scheduler = internal::scheduler("call_on_master_stack");
+  const bool nested = (scheduler.care & internal::kOnMasterStack) != 0;
+  const internal::CareScope no_switching(scheduler, internal::kInCallback);
+  if (nested || !GTHREAD_STATIC(&scheduler.current->cb)) return function(argument);
+
+  // The master's frames are in place, and perhaps those of the last swapped thread to run.
+  const GThread_CB_Template* occupant = scheduler.swapper.Occupant;
+  char* top = scheduler.master->cb.StackStart;
+  if (occupant != nullptr) top = std::min(top, occupant->StackStart);
+  const internal::CareScope moved(scheduler, internal::kOnMasterStack);
+  return call_on_stack(function, argument, top);
+}
+
+}  // namespace threadimp::personality

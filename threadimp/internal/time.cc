@@ -1,0 +1,60 @@
+// The clock, and the waits of <threadimp/time.h>.
+
+#include <poll.h>
+#include <threadimp.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "threadimp/internal/clock.h"
+#include "threadimp/internal/scheduler.h"
+#include "threadimp/personality.h"
+
+namespace internal = threadimp::internal;
+namespace personality = threadimp::personality;
+
+namespace {
+
+int sleep_until(personality::Deadline deadline) {
+  // It must stay a timer: neither of the two special deadlines is one.
+  const int result =
+      personality::park(nullptr, personality::State::kTime,
+                        std::clamp(deadline, personality::kAtOnce + 1, personality::kForever - 1));
+  return result == ETIMEDOUT ? 0 : result;
+}
+
+[[gnu::noinline]] int look_at_descriptor(int fd, short events) {
+  pollfd request{fd, events, 0};
+  const int saved_errno = errno;
+  const int count = TEMP_FAILURE_RETRY(poll(&request, 1, 0));
+  const int error = std::exchange(errno, saved_errno);
+  if (count <= 0) return count == 0 ? ETIMEDOUT : error;
+  return (request.revents & POLLNVAL) != 0 ? EBADF : 0;
+}
+
+}  // namespace
+
+personality::Deadline personality::now() { return internal::monotonic_now(); }
+
+int64_t Thread_Now() { return personality::now() / 1000; }
+
+int Thread_Sleep(int64_t duration) {
+  internal::scheduler(__func__);
+  if (duration < 0) return EINVAL;
+  return sleep_until(personality::add_microseconds(personality::now(), duration));
+}
+
+int Thread_Sleep_Until(int64_t time) {
+  internal::scheduler(__func__);
+  if (time < 0) return EINVAL;
+  return sleep_until(personality::add_microseconds(0, time));
+}
+
+int Thread_Wait_Fd(int fd, short poll_events, int64_t timeout) {
+  if (internal::is_cancelled(internal::scheduler(__func__).current)) return ECANCELED;
+  if (fd < 0) return EBADF;
+  if (timeout == 0) return look_at_descriptor(fd, poll_events);
+  return personality::park_on_descriptor(fd, poll_events, personality::deadline_after(timeout));
+}

@@ -1,0 +1,70 @@
+// The one way to wait, and to be woken. See personality.h for the contract; these are the inline
+// forms, for the package's own hot paths.
+
+#ifndef THREADIMP_INTERNAL_WAIT_H_
+#define THREADIMP_INTERNAL_WAIT_H_
+
+#include <cstdint>
+
+#include "threadimp/internal/scheduler.h"
+#include "threadimp/internal/switch.h"
+#include "threadimp/internal/thread.h"
+#include "threadimp/personality.h"
+
+namespace threadimp::internal {
+
+using personality::Interruptible;
+
+inline void enter_wait(ThreadImp* waiter, WaitQueue* queue, State reason, intptr_t datum) {
+  waiter->state = reason;
+  waiter->datum = datum;
+  waiter->queue = queue;
+  if (queue != nullptr) queue->push_back(waiter);
+}
+
+inline void leave_wait(Scheduler& scheduler, ThreadImp* waiter) {
+  if (waiter->queue != nullptr) waiter->queue->remove(waiter);
+  waiter->queue = nullptr;
+  if (waiter->timer_slot != 0) scheduler.timers.remove(waiter);
+  if (waiter->state == State::kDescriptor) --scheduler.descriptor_waits;
+}
+
+inline void make_ready(Scheduler& scheduler, ThreadImp* thread, int result) {
+  thread->result = result;
+  thread->state = State::kReady;
+  scheduler.ready.push_back(thread);
+}
+
+// Waits with no further check. Any timer is already set.
+[[gnu::always_inline]] inline int block(Scheduler& scheduler, WaitQueue* queue, State reason,
+                                        intptr_t datum, Interruptible interruptible) {
+  ThreadImp* self = scheduler.current;
+  ThreadImp* next = scheduler.ready.leave(self);
+  set_flag(self, kUninterruptible, interruptible == Interruptible::kNo);
+  enter_wait(self, queue, reason, datum);
+  return reschedule(scheduler, self, next);
+}
+
+// `queue` is known not to be in a swapped thread's frames.
+[[gnu::always_inline]] inline int park(Scheduler& scheduler, WaitQueue* queue, State reason,
+                                       Deadline deadline, intptr_t datum = 0) {
+  if (deadline != kForever || has(scheduler.current, kCancelled)) {
+    return personality::park(queue, reason, deadline, datum);
+  }
+  return block(scheduler, queue, reason, datum, Interruptible::kYes);
+}
+
+// Wakes the first waiter of a queue that is not empty, nor a descriptor's.
+inline void wake_first(Scheduler& scheduler, WaitQueue& queue, int result) {
+  ThreadImp* waiter = queue.head;
+  if ((waiter->timer_slot | (waiter->flags & kWatch)) != 0) {
+    return personality::wake(waiter, result);
+  }
+  queue.remove(waiter);
+  waiter->queue = nullptr;
+  make_ready(scheduler, waiter, result);
+}
+
+}  // namespace threadimp::internal
+
+#endif  // THREADIMP_INTERNAL_WAIT_H_

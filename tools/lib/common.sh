@@ -61,3 +61,8 @@ conda_package() {
   fi
   echo "$prefix"
 }
+
+# install_modules PREFIX [BAZEL_OPTION...]
+install_modules() {
+  PYTHONPATH=$root "$python" "$root/tools/packaging/install.py" "$@"
+}

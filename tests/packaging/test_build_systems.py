@@ -1,0 +1,68 @@
+"""Projects elsewhere can depend on this one through CMake and through Bazel."""
+
+import shutil
+from pathlib import Path
+
+from tests.packaging.installed import CLIENTS, PREFIX, module_of, run
+from tools.packaging.modules import ROOT, VERSION
+
+
+def test_cmake_finds_every_module(tmp_path: Path) -> None:
+    lines = ["cmake_minimum_required(VERSION 3.16)", "project(consumer C CXX)",
+             "set(CMAKE_CXX_STANDARD 20)", f"find_package(nonstop-gthread {VERSION} REQUIRED)"]
+    programs = []
+    for client in CLIENTS:
+        shutil.copy(client, tmp_path)
+        target = module_of(client).name.replace("base", "threadimp")
+        for suffix in ("", "_static"):
+            program = client.name.replace(".", "_") + suffix
+            programs.append(program)
+            lines += [f"add_executable({program} {client.name})",
+                      f"target_link_libraries({program} nonstop-gthread::{target}{suffix})"]
+    (tmp_path / "CMakeLists.txt").write_text("\n".join(lines))
+    run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={PREFIX}", cwd=tmp_path)
+    run("cmake", "--build", "build", cwd=tmp_path)
+    for program in programs:
+        result = run(tmp_path / "build" / program, cwd=tmp_path, env={"LD_LIBRARY_PATH": ""})
+        assert result.stdout == "ok\n", program
+
+
+def commit_working_tree(repository: Path) -> str:
+    """Makes a repository of the checkout as it stands, and returns its one commit."""
+    run("git", "init", "--quiet", repository)
+    git: list[str | Path] = ["git", "--git-dir", repository / ".git", "--work-tree", ROOT]
+    run(*git, "add", "--all", cwd=ROOT)
+    run(*git, "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "--no-gpg-sign",
+        "--message=Snapshot", cwd=ROOT)
+    return run(*git, "rev-parse", "HEAD").stdout.strip()
+
+
+def test_a_bazel_workspace_depends_on_a_git_url(tmp_path: Path) -> None:
+    repository = tmp_path / "repository"
+    commit = commit_working_tree(repository)
+    workspace = tmp_path / "consumer"
+    # With no network, every workspace needs stand-ins for the rules that Bazel would download.
+    shutil.copytree(ROOT / "tools/offline", workspace / "offline")
+    stand_ins = [folder.name for folder in (workspace / "offline").iterdir()]
+    (workspace / "WORKSPACE").write_text(f"""\
+load("@bazel_tools//tools/build_defs/repo:git.bzl", "git_repository")
+git_repository(name = "nonstop_gthread", remote = "{repository.as_uri()}", commit = "{commit}")
+[local_repository(name = name, path = "offline/" + name) for name in {stand_ins}]
+""")
+    rules = []
+    for client in CLIENTS:
+        shutil.copy(client, workspace)
+        dependencies = [f"@nonstop_gthread{target}" for target in module_of(client).targets]
+        rules.append(f"cc_binary(name = '{client.stem}', srcs = ['{client.name}'], "
+                     f"deps = {dependencies})")
+    rules.append("cc_binary(name = 'main', srcs = ['base.c'], "
+                 "deps = ['@nonstop_gthread//threadimp'])")
+    (workspace / "BUILD").write_text("\n".join(rules))
+
+    bazel = ["bazel", f"--output_user_root={tmp_path / 'bazel'}"]
+    try:
+        # Analysis alone shows that the other modules are in reach; the suites have compiled them.
+        run(*bazel, "build", "--nobuild", "//:all", cwd=workspace)
+        assert run(*bazel, "run", "//:main", cwd=workspace, timeout=900).stdout == "ok\n"
+    finally:
+        run(*bazel, "clean", "--expunge", cwd=workspace)

@@ -3,6 +3,7 @@ load("//tools:rules.bzl", "gthread_library")
 gthread_library(
     name = "syncrun",
     srcs = [
+        "bridge.cc",
         "instance.cc",
         "instance.h",
         "main_context.cc",
@@ -20,4 +21,8 @@ gthread_library(
     linkopts = ["-pthread"],
     strip_include_prefix = "include",
     visibility = ["//visibility:public"],
+    deps = [
+        "//threadimp",
+        "//threadimp:package",
+    ],
 )

@@ -66,6 +66,7 @@ int init_syncrun(syncrun_t* srun) {
 int free_syncrun(syncrun_t* srun) {
   if (srun->running.thread) return EINPROGRESS;
   syncrun::detach_waiters(*srun);
+  if (syncrun::Host* host = syncrun::host_of(*srun)) host->instance_freed();
   syncrun::release_storage(*srun);
   return 0;
 }
@@ -91,6 +92,8 @@ size_t lenwaitqueue_syncrun(const syncrun_t* srun) {
 
 int startthread_syncrun(syncrun_t* srun, syncrun_f mainfct, void* initarg) {
   if (!mainfct) return EINVAL;
+  const syncrun::Host* host = syncrun::host_of(*srun);
+  if (host && !host->can_reach(initarg)) return EFAULT;
   syncrun::StartedThread* started = syncrun::start(*srun, mainfct, 0);
   if (!started) return ENOMEM;
   started->thread.state = initarg;

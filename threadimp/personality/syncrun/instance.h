@@ -43,12 +43,16 @@ struct Storage {
 // Whoever runs the instance and sleeps while it is idle: the bridge.
 class Host {
  public:
+  // Whether what `address` points at will be there when the instance's threads run.
+  [[nodiscard]] virtual bool can_reach(const void* address) const = 0;
   // A thread has been started or signalled.
   virtual void work_arrived() = 0;
   // The running thread asked to wait for `event`, but has ended instead.
   virtual void wait_withdrawn(const syncevent_t* event) = 0;
   // The running and waiting threads are gone, or about to go.
   virtual void threads_removed() = 0;
+  // The host must not touch the instance again.
+  virtual void instance_freed() = 0;
 
  protected:
   ~Host() = default;

@@ -20,6 +20,7 @@ gthread_test(
     srcs = [
         "allocations.cc",
         "allocations.h",
+        "bridge_test.cc",
         "contract_test.cc",
         "model.h",
         "play.h",

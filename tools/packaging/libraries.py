@@ -15,8 +15,8 @@ UNWINDER = f"{PROJECT}-unwinder"
 
 
 def write_unwinder_scripts(libdir: Path) -> None:
-    (libdir / f"lib{UNWINDER}.so").write_text("INPUT(-lgcc_s)\n")
-    (libdir / f"lib{UNWINDER}.a").write_text("INPUT(-lgcc_eh)\n")
+    (libdir / f"lib{UNWINDER}.so").write_text("/* GNU ld script */\nINPUT(-lgcc_s)\n")
+    (libdir / f"lib{UNWINDER}.a").write_text("/* GNU ld script */\nINPUT(-lgcc_eh)\n")
 
 
 def _system_options(module: Module) -> list[str]:

@@ -24,7 +24,10 @@ gthread_library(
         "**/*.cc",
         "*/*.h",
     ], exclude = ["include/**"]),
-    hdrs = ["personality.h"],
+    hdrs = [
+        "io/signals.h",
+        "personality.h",
+    ],
     visibility = ["//threadimp/personality:__subpackages__"],
     deps = [
         ":headers",

@@ -20,6 +20,7 @@
 #include <threadimp/inspect.h>
 #include <threadimp/module.h>
 #include <threadimp/semaphore.h>
+#include <threadimp/signal.h>
 #include <threadimp/thread.h>
 #include <threadimp/thread_data.h>
 #include <threadimp/time.h>

@@ -16,10 +16,10 @@ int begin_wait(Scheduler& scheduler, ThreadImp* waiter, State reason, Deadline d
   if (deadline != kForever) {
     if (!scheduler.timers.add(waiter, deadline)) return ENOMEM;
     if (scheduler.policy.eager_timers) scheduler.care |= internal::kEagerTimers;
-  } else if (reason != State::kDescriptor) {
+  } else if (!internal::needs_poller(reason)) {
     return 0;
   }
-  if (reason == State::kDescriptor) ++scheduler.descriptor_waits;
+  if (internal::needs_poller(reason)) ++scheduler.descriptor_waits;
   if (scheduler.policy.interval == PollPolicy::kAdaptive) {
     scheduler.tick_soon(scheduler.adaptive_interval);
   }

@@ -15,6 +15,11 @@ namespace threadimp::internal {
 
 using personality::Interruptible;
 
+// The waits that the world outside may end at any time, so that they are never a deadlock.
+inline bool needs_poller(State wait) {
+  return wait == State::kDescriptor || wait == State::kSignal;
+}
+
 inline void enter_wait(ThreadImp* waiter, WaitQueue* queue, State reason, intptr_t datum) {
   waiter->state = reason;
   waiter->datum = datum;
@@ -26,7 +31,7 @@ inline void leave_wait(Scheduler& scheduler, ThreadImp* waiter) {
   if (waiter->queue != nullptr) waiter->queue->remove(waiter);
   waiter->queue = nullptr;
   if (waiter->timer_slot != 0) scheduler.timers.remove(waiter);
-  if (waiter->state == State::kDescriptor) --scheduler.descriptor_waits;
+  if (needs_poller(waiter->state)) --scheduler.descriptor_waits;
 }
 
 inline void make_ready(Scheduler& scheduler, ThreadImp* thread, int result) {

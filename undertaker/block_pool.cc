@@ -10,7 +10,7 @@ using gthread::internal::map_pages;
 using gthread::internal::round_up;
 using gthread::internal::unmap_pages;
 
-BlockPool::Slab* BlockPool::open_slab(size_t capacity) {
+void BlockPool::open_slab(size_t capacity) {
   const size_t bytes = slab_bytes(capacity);
   Slab* slab = idle_list(capacity);
   if (slab != nullptr) {
@@ -18,7 +18,7 @@ BlockPool::Slab* BlockPool::open_slab(size_t capacity) {
     idle_bytes_ -= slab->touched_bytes;
   } else {
     char* pages = map_pages(bytes, placement_, bytes);
-    if (pages == nullptr) return nullptr;
+    if (pages == nullptr) return;
     slab = new (pages) Slab{};
     slab->pool = this;
   }
@@ -26,7 +26,6 @@ BlockPool::Slab* BlockPool::open_slab(size_t capacity) {
   slab->unused = reinterpret_cast<char*>(slab + 1);
   slab->block_count = (bytes - sizeof(Slab)) / capacity;
   link(open_[class_of(capacity)], slab);
-  return slab;
 }
 
 void BlockPool::close_slab(Slab* slab, size_t capacity) {

@@ -37,6 +37,9 @@ class BlockPool {
   char* allocate(size_t capacity);
   void release(void* block, size_t capacity);
 
+  // For a capacity that slabs serve: null unless one of them has room now.
+  char* allocate_at_hand(size_t capacity);
+
   // For a block of at most kLargestInSmallSlab bytes, from any pool.
   [[nodiscard]] bool owns(const void* block) const { return slab_of(block, kGrain)->pool == this; }
 
@@ -93,7 +96,7 @@ class BlockPool {
     return capacity <= kLargestInSmallSlab ? idle_small_ : idle_large_;
   }
 
-  Slab* open_slab(size_t capacity);
+  void open_slab(size_t capacity);
   void close_slab(Slab* slab, size_t capacity);
   char* map_block(size_t capacity);
   void unmap_block(void* block, size_t capacity);
@@ -115,8 +118,15 @@ inline char* BlockPool::allocate(size_t capacity) {
   if (capacity > kLargestInSlab) [[unlikely]] {
     return map_block(capacity);
   }
+  if (open_[class_of(capacity)] == nullptr) [[unlikely]] {
+    open_slab(capacity);
+  }
+  return allocate_at_hand(capacity);
+}
+
+inline char* BlockPool::allocate_at_hand(size_t capacity) {
   Slab*& list = open_[class_of(capacity)];
-  Slab* slab = list != nullptr ? list : open_slab(capacity);
+  Slab* slab = list;
   if (slab == nullptr) [[unlikely]] {
     return nullptr;
   }

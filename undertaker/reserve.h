@@ -15,8 +15,10 @@ class Reserve {
   Reserve& operator=(const Reserve&) = delete;
   ~Reserve() { give_up(); }
 
+  [[nodiscard]] bool covers(size_t threads) const { return threads <= threads_; }
+
   // False if out of memory.
-  bool cover(size_t threads) { return threads <= threads_ || resize(threads); }
+  bool cover(size_t threads) { return covers(threads) || resize(threads); }
 
   void shrink_to(size_t threads) {
     if (threads_ > 2 * (threads + kThreadsPerStep)) resize(threads);

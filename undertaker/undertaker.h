@@ -26,9 +26,7 @@ class Undertaker {
 
   BlockPool& blocks() { return blocks_; }
   StackPool& stacks() { return stacks_; }
-
-  // Whether this many threads could each get a small swap area.
-  bool can_shelter(size_t threads) { return reserve_.cover(threads); }
+  Reserve& reserve() { return reserve_; }
 
   // Replaces a swap area, whose contents are stale, by one that fits the thread's frames. Faults if
   // they need more room and there is none.

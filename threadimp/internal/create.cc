@@ -38,72 +38,102 @@ void start_with_own_float(intptr_t p1, intptr_t p2, intptr_t p3, Thread_Proc* pr
   proc(p1, p2, p3);
 }
 
-// The depth rule binds from now on, even though the master may have dispatched already.
-void admit_swapped(Scheduler& scheduler, const char* call) {
-  ThreadImp* master = scheduler.master;
-  if (master->cb.StackUsed > 0 && scheduler.current != master && !has_ended(master)) [[unlikely]] {
-    fault_master_too_deep(call, master->cb.StackUsed + kMasterMargin);
-  }
-  master->flags |= kCheckedMaster;
-  ++scheduler.living_swapped;
+[[gnu::always_inline]] inline bool points_into_swapped_frames(const Scheduler& scheduler,
+                                                              Start start) {
+  return is_swapped(scheduler.current) &&
+         (in_swapped_frames(scheduler, start.p1) || in_swapped_frames(scheduler, start.p2) ||
+          in_swapped_frames(scheduler, start.p3));
 }
 
-// Inlined into each caller, so that the plain ones pay for no option. A swapped thread gets nothing
-// but its record: its arguments wait in its registers, and its swap area comes when it first waits.
-[[gnu::always_inline]] inline ThreadImp* create(const char* call, Start start, bool swapped,
-                                                const Thread_Options& options) {
-  Scheduler& scheduler = internal::scheduler(call);
-  if (start.proc == nullptr || options.stack_bytes >= kStackLimit) return fail(EINVAL);
-  if (in_swapped_frames(scheduler, start.p1) || in_swapped_frames(scheduler, start.p2) ||
-      in_swapped_frames(scheduler, start.p3)) {
-    return fail(EFAULT);
-  }
-  undertaker::Undertaker& undertaker = scheduler.undertaker;
-  if (swapped && !undertaker.can_shelter(scheduler.living_swapped + 1)) return fail(ENOMEM);
-  auto* thread = reinterpret_cast<ThreadImp*>(undertaker.blocks().allocate(sizeof(ThreadImp)));
-  if (thread == nullptr) return fail(ENOMEM);
+// The depth rule binds once there is a swapped thread, which may be after the master has stopped.
+bool master_is_too_deep(const Scheduler& scheduler) {
+  const ThreadImp* master = scheduler.master;
+  return master->cb.StackUsed > 0 && scheduler.current != master && !has_ended(master);
+}
 
-  const bool own_float = (options.flags & THREAD_OWN_FLOAT) != 0;
+ThreadImp* blank_record(char* block) {
+  auto* thread = reinterpret_cast<ThreadImp*>(block);
   thread->saved_errno = 0;
-  thread->level = level_of(options.priority);
-  thread->flags =
-      (own_float ? kOwnFloat : 0) | ((options.flags & THREAD_JOINABLE) != 0 ? kJoinable : 0);
-  thread->queue = nullptr;
+  thread->state = State::kReady;
+  thread->result = 0;
+  thread->level = level_of(THREAD_PRIORITY_DEFAULT);
+  thread->flags = 0;
   thread->timer_slot = 0;
   thread->joiners = {};
   thread->extras = nullptr;
+  return thread;
+}
 
-  GThread_CB main = &scheduler.master->cb;
-  int error = options.name == nullptr ? 0 : set_name(scheduler, thread, options.name);
-  if (error == 0 && !swapped) {
-    const std::span stack =
-        undertaker.stacks().allocate(options.stack_bytes + THREAD_STACK_RESERVE);
-    if (stack.empty()) error = ENOMEM;
-    gthread::internal::describe_static(&thread->cb, stack.data(), static_cast<int32>(stack.size()));
+// It gets no swap area until it first waits: its arguments are in its registers.
+void make_swapped(Scheduler& scheduler, ThreadImp* thread) {
+  ThreadImp* master = scheduler.master;
+  gthread::internal::describe_swapped(&thread->cb, &master->cb, nullptr, 0);
+  if (!has(master, kCheckedMaster)) [[unlikely]] {
+    master->flags |= kCheckedMaster;
   }
-  if (error != 0) {
-    release_record(scheduler, thread);
-    return fail(error);
-  }
-  if (swapped) {
-    gthread::internal::describe_swapped(&thread->cb, main, nullptr, 0);
-    admit_swapped(scheduler, call);
-  }
+}
 
+bool make_static(Scheduler& scheduler, ThreadImp* thread, size_t stack_bytes) {
+  const std::span stack =
+      scheduler.undertaker.stacks().allocate(stack_bytes + THREAD_STACK_RESERVE);
+  if (stack.empty()) return false;
+  gthread::internal::describe_static(&thread->cb, stack.data(), static_cast<int32>(stack.size()));
+  ++scheduler.census.living_static;
+  return true;
+}
+
+[[gnu::always_inline]] inline void begin(Scheduler& scheduler, ThreadImp* thread, Start start,
+                                         bool own_float) {
+  thread->id = scheduler.census.created++;
   const std::array arguments{start.p1, start.p2, start.p3, reinterpret_cast<intptr_t>(start.proc)};
-  gthread::internal::begin_life(&thread->cb, main,
+  gthread::internal::begin_life(&thread->cb, &scheduler.master->cb,
                                 own_float ? reinterpret_cast<GTH_FUNC>(start_with_own_float)
                                           : reinterpret_cast<GTH_FUNC>(start.proc),
                                 reinterpret_cast<GTH_FUNC>(end_running_thread), arguments.size(),
                                 [&](size_t index) { return arguments[index]; });
-  thread->id = ++scheduler.created;
-  ++scheduler.living;
+}
+
+[[gnu::always_inline]] inline ThreadImp* create(const char* call, Start start, bool swapped,
+                                                const Thread_Options& options) {
+  Scheduler& scheduler = internal::scheduler(call);
+  if (start.proc == nullptr || options.stack_bytes >= kStackLimit) return fail(EINVAL);
+  if (points_into_swapped_frames(scheduler, start)) return fail(EFAULT);
+  if (swapped && master_is_too_deep(scheduler)) {
+    fault_master_too_deep(call, scheduler.master->cb.StackUsed + kMasterMargin);
+  }
+  undertaker::Undertaker& undertaker = scheduler.undertaker;
+  if (swapped && !undertaker.reserve().cover(scheduler.census.living_swapped() + 1)) {
+    return fail(ENOMEM);
+  }
+  char* block = undertaker.blocks().allocate(sizeof(ThreadImp));
+  if (block == nullptr) return fail(ENOMEM);
+
+  ThreadImp* thread = blank_record(block);
+  int error = options.name == nullptr ? 0 : set_name(scheduler, thread, options.name);
+  if (error == 0 && !swapped && !make_static(scheduler, thread, options.stack_bytes))
+    error = ENOMEM;
+  if (error != 0) {
+    release_record(scheduler, thread);
+    return fail(error);
+  }
+  if (swapped) make_swapped(scheduler, thread);
+
+  const bool own_float = (options.flags & THREAD_OWN_FLOAT) != 0;
+  begin(scheduler, thread, start, own_float);
+  thread->level = level_of(options.priority);
+  thread->flags =
+      (own_float ? kOwnFloat : 0) | ((options.flags & THREAD_JOINABLE) != 0 ? kJoinable : 0);
   if ((options.flags & THREAD_SUSPENDED) != 0) {
     enter_wait(thread, nullptr, State::kSuspend, 0);
   } else {
-    make_ready(scheduler, thread, 0);
+    scheduler.ready.push_back(thread);
   }
   return thread;
+}
+
+[[gnu::noinline]] ThreadImp* create_swapped(Thread_Proc* proc, intptr_t p1, intptr_t p2,
+                                            intptr_t p3) {
+  return create("Thread_Create", {proc, p1, p2, p3}, true, THREAD_OPTIONS_INIT);
 }
 
 }  // namespace
@@ -111,8 +141,24 @@ void admit_swapped(Scheduler& scheduler, const char* call) {
 
 namespace internal = threadimp::internal;
 
+// The case where nothing can fail makes no call at all, and leaves the others to create_swapped.
 ThreadImp* Thread_Create(Thread_Proc* proc, intptr_t p1, intptr_t p2, intptr_t p3) {
-  return internal::create(__func__, {proc, p1, p2, p3}, true, THREAD_OPTIONS_INIT);
+  internal::Scheduler* scheduler = internal::this_scheduler;
+  const internal::Start start{proc, p1, p2, p3};
+  char* block = nullptr;
+  if (scheduler != nullptr && proc != nullptr && scheduler->master->cb.StackUsed <= 0 &&
+      !internal::points_into_swapped_frames(*scheduler, start) &&
+      scheduler->undertaker.reserve().covers(scheduler->census.living_swapped() + 1)) [[likely]] {
+    block = scheduler->undertaker.blocks().allocate_at_hand(sizeof(ThreadImp));
+  }
+  if (block == nullptr) [[unlikely]] {
+    return internal::create_swapped(proc, p1, p2, p3);
+  }
+  ThreadImp* thread = internal::blank_record(block);
+  scheduler->ready.push_back(thread);
+  internal::make_swapped(*scheduler, thread);
+  internal::begin(*scheduler, thread, start, false);
+  return thread;
 }
 
 ThreadImp* Thread_Create_Static(size_t stack_bytes, Thread_Proc* proc, intptr_t p1, intptr_t p2,
@@ -136,7 +182,5 @@ void threadimp::personality::make_background(ThreadImp* thread) {
   internal::Scheduler& scheduler = internal::scheduler(__func__);
   if (has(thread, internal::kBackground)) return;
   thread->flags |= internal::kBackground;
-  ++scheduler.created_in_background;
-  --scheduler.living;
-  ++scheduler.living_in_background;
+  ++scheduler.census.background_created;
 }

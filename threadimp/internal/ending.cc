@@ -12,23 +12,37 @@
 namespace threadimp::internal {
 namespace {
 
-// For a thread that has ended, and is in no queue.
-[[gnu::always_inline]] inline void retire(Scheduler& scheduler, ThreadImp* thread) {
-  if (!thread->joiners.empty()) [[unlikely]] {
+// Hands a thread that has ended to the Undertaker. True if it is time for a burial.
+[[gnu::always_inline]] inline bool retire(Scheduler& scheduler, ThreadImp* thread) {
+  ++scheduler.census.ended;
+  if (has(thread, kBackground)) [[unlikely]] {
+    ++scheduler.census.background_ended;
+  }
+  if (GTHREAD_STATIC(&thread->cb)) --scheduler.census.living_static;
+  if (scheduler.swapper.Occupant == &thread->cb) scheduler.swapper.Occupant = nullptr;
+  return scheduler.undertaker.receive(&thread->cb);
+}
+
+// The same for any thread, even the master or one with joiners.
+void announce_and_retire(Scheduler& scheduler, ThreadImp* thread) {
+  if (!thread->joiners.empty()) {
     set_flag(thread, kJoinable, false);
     personality::wake_all(thread->joiners, 0);
   }
-  if (thread == scheduler.master) [[unlikely]] {
-    return;
-  }
-  --(has(thread, kBackground) ? scheduler.living_in_background : scheduler.living);
-  if (is_swapped(thread)) {
-    --scheduler.living_swapped;
-    if (scheduler.swapper.Occupant == &thread->cb) scheduler.swapper.Occupant = nullptr;
-  }
-  if (scheduler.undertaker.receive(&thread->cb)) [[unlikely]] {
-    summon_undertaker(scheduler);
-  }
+  if (thread != scheduler.master && retire(scheduler, thread)) summon_undertaker(scheduler);
+}
+
+[[gnu::noinline]] void end_with_affairs(Scheduler& scheduler, ThreadImp* self) {
+  if (self->extras != nullptr) destroy_data(self);
+  scheduler.ready.remove(self);
+  self->state = State::kEnded;
+  announce_and_retire(scheduler, self);
+  reschedule(scheduler, self, scheduler.ready.best());
+}
+
+[[gnu::noinline]] void end_before_burial(Scheduler& scheduler, ThreadImp* self) {
+  summon_undertaker(scheduler);
+  reschedule(scheduler, self, scheduler.ready.best());
 }
 
 void let_go(Scheduler& scheduler, ThreadImp* thread) {
@@ -41,11 +55,15 @@ void let_go(Scheduler& scheduler, ThreadImp* thread) {
 void end_running_thread(GThread_CB cb) {
   Scheduler& scheduler = *this_scheduler;
   ThreadImp* self = thread_of(cb);
-  if (self->extras != nullptr) destroy_data(self);
-  scheduler.ready.remove(self);
+  if (self->extras != nullptr || !self->joiners.empty() || self == scheduler.master) [[unlikely]] {
+    return end_with_affairs(scheduler, self);
+  }
+  ThreadImp* next = scheduler.ready.leave(self);
   self->state = State::kEnded;
-  retire(scheduler, self);
-  reschedule(scheduler, self, scheduler.ready.best());
+  if (retire(scheduler, self)) [[unlikely]] {
+    return end_before_burial(scheduler, self);
+  }
+  reschedule(scheduler, self, next);
 }
 
 void summon_undertaker(Scheduler& scheduler) {
@@ -58,13 +76,14 @@ void summon_undertaker(Scheduler& scheduler) {
 void bury_dead(Scheduler& scheduler) {
   scheduler.undertaker.bury_all([&](GThread_CB cb) {
     ThreadImp* thread = thread_of(cb);
-    scheduler.reaped += has(thread, kBackground) ? 0 : 1;
-    if (has(thread, kJoinable)) {
+    if (has(thread, kBackground | kJoinable)) [[unlikely]] {
+      if (has(thread, kBackground)) ++scheduler.census.background_buried;
       thread->state = State::kBuried;
-    } else {
-      release_record(scheduler, thread);
+      if (has(thread, kJoinable)) return;
     }
+    release_record(scheduler, thread);
   });
+  scheduler.census.buried = scheduler.census.ended;
 }
 
 void run_undertaker(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
@@ -93,7 +112,7 @@ void threadimp::personality::kill(ThreadImp* thread) {
   }
   thread->state = State::kEnded;
   if (thread->extras != nullptr) internal::destroy_data(thread);
-  internal::retire(scheduler, thread);
+  internal::announce_and_retire(scheduler, thread);
 }
 
 void Thread_Terminate() {

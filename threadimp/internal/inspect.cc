@@ -65,7 +65,7 @@ const char* state_name(const Scheduler& scheduler, const ThreadImp* thread) {
 
 // A sync object begins with its queue, and a join has the thread as its datum.
 const void* awaited_object(const ThreadImp* thread) {
-  if (thread->queue == nullptr || thread->state == State::kDescriptor) return nullptr;
+  if (!internal::is_waiting(thread) || thread->state == State::kDescriptor) return nullptr;
   const bool names_thread = thread->state == State::kThread && thread->datum != 0;
   return names_thread ? reinterpret_cast<const void*>(thread->datum) : thread->queue;
 }
@@ -77,9 +77,9 @@ void Thread_Get_Counters(Thread_Counters* counters, size_t size) {
   const undertaker::BlockPool& blocks = scheduler.undertaker.blocks();
   const undertaker::StackPool& stacks = scheduler.undertaker.stacks();
   internal::write_report(
-      Thread_Counters{.threads = scheduler.living,
-                      .created = scheduler.created - scheduler.created_in_background,
-                      .reaped = scheduler.reaped,
+      Thread_Counters{.threads = scheduler.census.living(),
+                      .created = scheduler.census.created - scheduler.census.background_created,
+                      .reaped = scheduler.census.buried - scheduler.census.background_buried,
                       .switches = scheduler.switches,
                       .bytes_copied = scheduler.swapper.BytesCopied,
                       .bytes_held = blocks.bytes_in_use() + stacks.bytes_in_use(),

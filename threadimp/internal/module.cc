@@ -62,10 +62,9 @@ bool create_undertaker(Scheduler& scheduler) {
   ThreadImp* thread = Thread_Create_With(&options, run_undertaker, 0, 0, 0);
   if (thread == nullptr) return false;
   thread->level = kUrgentLevel;
-  thread->flags |= kBackground | kUninterruptible;
-  thread->id = 0;
+  thread->flags |= kUninterruptible;
   scheduler.undertaker_thread = thread;
-  scheduler.created = scheduler.living = 0;
+  personality::make_background(thread);
   return true;
 }
 
@@ -82,7 +81,7 @@ void at_kernel_thread_exit(void* /*value*/) {
   Scheduler* scheduler = this_scheduler;
   if (scheduler->mailbox.has_doorbells()) return;
   scheduler->mailbox.await_ringers();
-  const bool in_use = scheduler->living + scheduler->living_in_background > 0 ||
+  const bool in_use = scheduler->census.created - scheduler->census.ended > 1 ||
                       scheduler->current != scheduler->master || !scheduler->timers.empty() ||
                       scheduler->descriptor_waits > 0;
   if (in_use) return scheduler->poller.close();
@@ -159,7 +158,7 @@ ThreadImp* adopt_master() {
   ThreadImp* master = scheduler.master;
   if (scheduler.current != master) fault(__func__, "called inside a thread, not by the master");
   scheduler.unthreaded = nullptr;
-  set_flag(master, internal::kCheckedMaster, scheduler.living_swapped > 0);
+  set_flag(master, internal::kCheckedMaster, scheduler.census.living_swapped() > 0);
   return master;
 }
 

@@ -142,9 +142,9 @@ void handle_deadlock(Scheduler& scheduler) {
           own.policy.on_deadlock();
           return 0;
         }
-        if (own.living == 0 && has_ended(own.master)) std::exit(0);
+        if (own.census.living() == 0 && has_ended(own.master)) std::exit(0);
         fault("the scheduler", "deadlock: the master and %zu other threads can never wake",
-              own.living);
+              own.census.living());
       },
       nullptr);
 }
@@ -158,10 +158,10 @@ void idle(Scheduler& scheduler) {
     poll_until(scheduler, kAtOnce);
     if (!scheduler.ready.empty()) return;
   }
-  scheduler.undertaker.rest(scheduler.living_swapped);
+  scheduler.undertaker.rest(scheduler.census.living_swapped());
   scheduler.timers.rest();
   if (master->state == State::kDispatch || master->state == State::kStep ||
-      (master->state == State::kRun && scheduler.living == 0)) {
+      (master->state == State::kRun && scheduler.census.living() == 0)) {
     return wake(master, 0);
   }
   if (!has_pollable_waits(scheduler) && !scheduler.mailbox.expects_ring()) {

@@ -35,8 +35,9 @@ class ReadyQueue {
   [[nodiscard]] ThreadImp* best() const { return first_of(std::bit_width(occupied_ | 1) - 1); }
 
   void push_back(ThreadImp* thread) {
-    occupied_ |= 1U << thread->level;
-    rings_[thread->level].push_back(thread);
+    WaitQueue& ring = rings_[thread->level];
+    if (ring.empty()) occupied_ |= 1U << thread->level;
+    ring.push_back(thread);
   }
 
   void push_front(ThreadImp* thread) {
@@ -61,8 +62,14 @@ class ReadyQueue {
   ThreadImp* leave(ThreadImp* running) {
     ThreadImp* next = next_in_ring(running);
     const uint8_t level = running->level;
-    remove(running);
-    return next != running ? best_given(next, level) : best();
+    if (next == running) [[unlikely]] {
+      rings_[level].head = nullptr;
+      occupied_ &= ~(1U << level);
+      return best();
+    }
+    unlink(running);
+    rings_[level].head = next;
+    return best_given(next, level);
   }
 
  private:

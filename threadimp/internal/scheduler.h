@@ -34,6 +34,22 @@ struct ExceptionRecord {
   unsigned uncaught = 0;
 };
 
+// Arranged so that the life of an ordinary swapped thread changes as few counts as it can.
+struct Census {
+  uint64_t created = 0;
+  uint64_t ended = 0;
+  uint64_t buried = 0;
+  size_t living_static = 0;
+  uint64_t background_created = 0;
+  uint64_t background_ended = 0;
+  uint64_t background_buried = 0;
+
+  // The master is not counted, and the Undertaker is a background thread.
+  [[nodiscard]] size_t living_swapped() const { return created - ended - living_static; }
+  [[nodiscard]] size_t living_background() const { return background_created - background_ended; }
+  [[nodiscard]] size_t living() const { return created - ended - living_background(); }
+};
+
 // Reasons why every switch must leave the fast path.
 enum Care : uint32_t {
   kEagerTimers = 1,
@@ -68,12 +84,7 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
   ThreadImp* master = nullptr;  // Its control block is the MainCB.
   ThreadImp* undertaker_thread = nullptr;
   bool embedded = false;  // Another event loop waits on the poller's descriptor.
-  uint64_t created = 0;
-  uint64_t created_in_background = 0;
-  uint64_t reaped = 0;
-  size_t living = 0;  // Not counting the master and background threads.
-  size_t living_in_background = 0;
-  size_t living_swapped = 0;
+  Census census;
   gthread::arch::FloatControl shared_float;  // While a thread with its own is running.
   std::array<personality::SwitchHook, 4> hooks{};
 

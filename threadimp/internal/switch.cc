@@ -29,7 +29,7 @@ const char* master_call(const ThreadImp* master) {
 // Rare state waits in this frame, so threads that have none need no room for it.
 [[gnu::noinline]] int transfer_with_rare_state(ThreadImp* self, ThreadImp* next,
                                                Scheduler& scheduler) {
-  if (self == scheduler.master && scheduler.living_swapped > 0 && !has_ended(self)) {
+  if (self == scheduler.master && scheduler.census.living_swapped() > 0 && !has_ended(self)) {
     const int64_t overrun = self->cb.StackOrigin + kMasterMargin - gthread::arch::stack_pointer();
     if (overrun > 0) fault_master_too_deep(master_call(self), overrun);
   }

@@ -76,10 +76,10 @@ struct ThreadImp {
   GThread_CB_Template cb;
   int saved_errno;
   threadimp::internal::State state;
+  uint8_t result;                         // What its wait returns.
   uint8_t level;                          // The priority, counted from 0.
   uint8_t flags;                          // Of Flag.
-  uint8_t result;                         // What its wait returns.
-  threadimp::internal::WaitQueue* queue;  // Where it waits, or null.
+  threadimp::internal::WaitQueue* queue;  // While it waits: where, or null.
   intptr_t datum;                         // Whatever the waiter and its waker agree on.
   uint32_t timer_slot;                    // Its place in the timer heap, or 0.
   uint32_t id;
@@ -126,6 +126,13 @@ inline void link_before(ThreadImp* thread, ThreadImp* successor) {
   successor->cb.LinkPrev = &thread->cb;
 }
 
+inline void unlink(ThreadImp* thread) {
+  GThread_CB next = thread->cb.LinkNext;
+  GThread_CB previous = thread->cb.LinkPrev;
+  next->LinkPrev = previous;
+  previous->LinkNext = next;
+}
+
 inline ThreadImp* WaitQueue::after(const ThreadImp* thread) const {
   return next_in_ring(thread) == head ? nullptr : next_in_ring(thread);
 }
@@ -142,9 +149,7 @@ inline void WaitQueue::remove(ThreadImp* thread) {
     head = nullptr;
     return;
   }
-  GThread_CB previous = thread->cb.LinkPrev;
-  next->cb.LinkPrev = previous;
-  previous->LinkNext = &next->cb;
+  unlink(thread);
   if (head == thread) head = next;
 }
 

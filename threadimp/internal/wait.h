@@ -29,7 +29,6 @@ inline void enter_wait(ThreadImp* waiter, WaitQueue* queue, State reason, intptr
 
 inline void leave_wait(Scheduler& scheduler, ThreadImp* waiter) {
   if (waiter->queue != nullptr) waiter->queue->remove(waiter);
-  waiter->queue = nullptr;
   if (waiter->timer_slot != 0) scheduler.timers.remove(waiter);
   if (needs_poller(waiter->state)) --scheduler.descriptor_waits;
 }
@@ -45,7 +44,10 @@ inline void make_ready(Scheduler& scheduler, ThreadImp* thread, int result) {
                                         intptr_t datum, Interruptible interruptible) {
   ThreadImp* self = scheduler.current;
   ThreadImp* next = scheduler.ready.leave(self);
-  set_flag(self, kUninterruptible, interruptible == Interruptible::kNo);
+  const bool uninterruptible = interruptible == Interruptible::kNo;
+  if (has(self, kUninterruptible) != uninterruptible) [[unlikely]] {
+    self->flags ^= kUninterruptible;
+  }
   enter_wait(self, queue, reason, datum);
   return reschedule(scheduler, self, next);
 }
@@ -66,7 +68,6 @@ inline void wake_first(Scheduler& scheduler, WaitQueue& queue, int result) {
     return personality::wake(waiter, result);
   }
   queue.remove(waiter);
-  waiter->queue = nullptr;
   make_ready(scheduler, waiter, result);
 }
 

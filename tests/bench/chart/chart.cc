@@ -123,7 +123,8 @@ int main(int argc, char** argv) {
   if (!suite.selected("chart")) return 0;
   std::ostringstream svg;
   svg << "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 880 390' width='880' height='390' "
-         "font-family='sans-serif' font-size='13'>\n<rect width='880' height='390' fill='white'/>\n";
+         "font-family='sans-serif' font-size='13'>\n<rect width='880' height='390' "
+         "fill='white'/>\n";
   draw_panel(svg, {"Nanoseconds per switch, 10,000 threads", false, 60, 0, 4});
   draw_panel(svg, {"Resident bytes per thread", true, 500, 2, 5});
   draw_legend(svg);

@@ -39,7 +39,8 @@ double swapped_lives() {
 
 double static_lives() {
   return time_batches([] {
-    for (size_t index = 0; index < kBatch; ++index) Thread_Create_Static(kStackBytes, count, 0, 0, 0);
+    for (size_t index = 0; index < kBatch; ++index)
+      Thread_Create_Static(kStackBytes, count, 0, 0, 0);
     Thread_Dispatch();
   });
 }
@@ -60,7 +61,8 @@ double boost_fiber_lives() {
   boost::fibers::pooled_fixedsize_stack stacks(kStackBytes);
   std::vector<boost::fibers::fiber> fibers(kBatch);
   return time_batches([&] {
-    for (auto& fiber : fibers) fiber = boost::fibers::fiber(std::allocator_arg, stacks, [] { ++ran; });
+    for (auto& fiber : fibers)
+      fiber = boost::fibers::fiber(std::allocator_arg, stacks, [] { ++ran; });
     for (auto& fiber : fibers) fiber.join();
   });
 }

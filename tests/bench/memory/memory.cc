@@ -1,5 +1,6 @@
 // What parked swapped threads hold, as the growth of the resident set of a fresh process. Each
-// thread fills some locals and waits on one semaphore. Its live stack is as Thread_Get_Info gives it.
+// thread fills some locals and waits on one semaphore. Its live stack is as Thread_Get_Info gives
+// it.
 
 #include <alloca.h>
 #include <threadimp.h>

@@ -49,6 +49,7 @@ double arm_and_cancel(size_t pending) {
 
 int main(int argc, char** argv) {
   const bench::Suite suite("Timers", argc, argv);
-  suite.compare("arm and cancel, 1,000,000 pending", "ns", [] { return arm_and_cancel(1'000'000); },
-                {{"1,000 pending", [] { return arm_and_cancel(1000); }, bench::at_most(4)}}, 5);
+  suite.compare(
+      "arm and cancel, 1,000,000 pending", "ns", [] { return arm_and_cancel(1'000'000); },
+      {{"1,000 pending", [] { return arm_and_cancel(1000); }, bench::at_most(4)}}, 5);
 }

@@ -45,7 +45,8 @@ void begin_run(const Turns& turns) {
 }
 
 [[gnu::noinline]] void finish_reading() {
-  const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - run.start;
+  const std::chrono::duration<double, std::nano> time =
+      std::chrono::steady_clock::now() - run.start;
   run.result = run.turns.weighed ? static_cast<double>(resident_bytes() - run.resident_before)
                                  : time.count() / static_cast<double>(run.rounds);
   run.result /= static_cast<double>(run.turns.threads);

@@ -1,7 +1,8 @@
 // Threads that take turns, on this library and on each peer.
 //
-// Every side runs the same procedure: it fills `live_bytes` of locals, and then at each turn changes
-// one of them and yields. The first rounds, which touch memory for the first time, are not timed.
+// Every side runs the same procedure: it fills `live_bytes` of locals, and then at each turn
+// changes one of them and yields. The first rounds, which touch memory for the first time, are not
+// timed.
 
 #ifndef TESTS_BENCH_WORKLOADS_TURNS_H_
 #define TESTS_BENCH_WORKLOADS_TURNS_H_

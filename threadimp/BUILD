@@ -28,6 +28,12 @@ gthread_library(
         "io/signals.h",
         "personality.h",
     ],
+    copts = [
+        # The hot paths are leaves and tail calls, where a frame is all overhead.
+        "-fomit-frame-pointer",
+        # Two links stored as one vector are slow to read back one at a time.
+        "-fno-tree-slp-vectorize",
+    ],
     visibility = ["//threadimp/personality:__subpackages__"],
     deps = [
         ":headers",

@@ -55,6 +55,8 @@ class PackedQueue {
       Entry* const end = entry + std::min(count, page->used / sizeof(Entry));
       count -= end - entry;
       for (; entry != end; ++entry) {
+        // The processor's own prefetcher stops at each 4 KiB boundary.
+        __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(entry) + 2048));
         if (!visit(*entry)) [[unlikely]]
           gaps.add(entry);
       }

@@ -22,12 +22,15 @@ syncthread_t& thread_of(AwaitedThread& entry) { return entry.thread; }
 // An exception would leave the queues half swept, so it ends the program.
 int call(syncrun_t& srun, syncthread_t& thread, syncthread_signal_e signal) noexcept {
   srun.running = {nullptr, &thread, syncrun_state_CONTINUE};
-  return thread.mainfct(&thread, signal);
+  if (thread.mainfct) [[likely]]
+    return thread.mainfct(&thread, signal);
+  // It called free_syncthread on itself and did not exit, which is a protocol error.
+  srun.running.state = syncrun_state_ABORT;
+  return 0;
 }
 
 void call_abort(syncrun_t& srun, syncthread_t& thread) {
-  // A thread may have called free_syncthread on itself.
-  if (thread.mainfct) call(srun, thread, syncthread_signal_ABORT);
+  call(srun, thread, syncthread_signal_ABORT);
   withdraw_wait(srun);
 }
 
@@ -58,6 +61,7 @@ void wake(syncrun_t& srun, Waiter* waiter, ExitCode code) {
     Waiter* parent = Waiter::of(waiter->exit.waiting);
     srun.wakeup = {waiter->wait.continuelabel, *code};
     const int result = call(srun, waiter->wait.thread, syncthread_signal_WAKEUP);
+    if (srun.running.state == syncrun_state_WAIT && renew_wait(srun, waiter)) return;
     code = settle(srun, waiter->wait.thread, parent, result);
     retire_thread(srun, waiter);
     waiter = parent;

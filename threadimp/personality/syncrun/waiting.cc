@@ -93,27 +93,39 @@ int signal_list(syncrun_t& srun, syncwlist_t* list, bool all) {
 
 QueueId wait_queue_of(const Waiter& waiter) { return waiter.exit.waiting ? kWait2 : kWait; }
 
+// A thread of a nested instance may have taken the event since setstatewait_syncrun checked it.
+bool awaits_free_event(const syncrun_t& srun) {
+  return !srun.waitinfo.wlist && srun.waitinfo.event && !srun.waitinfo.event->waiting;
+}
+
+void take_waitinfo(syncrun_t& srun, Waiter& waiter) {
+  if (!srun.waitinfo.wlist) {
+    waiter.wait.event = srun.waitinfo.event;
+    waiter.wait.event->waiting = &waiter.wait;
+  }
+  waiter.wait.continuelabel = srun.waitinfo.continuelabel;
+  waiter.retcode = 0;
+  srun.waitinfo = {};
+}
+
 }  // namespace
 
 bool commit_wait(syncrun_t& srun, const syncthread_t& thread, Waiter* parent) {
-  syncevent_t* event = srun.waitinfo.event;
   Waiter* waiter = nullptr;
-  if (srun.waitinfo.wlist) {
-    waiter = pending_entry(srun);
-  } else {
-    // A thread of a nested instance may have taken the event since it was checked.
-    if (!event || event->waiting) return false;
-    waiter = storage_of(srun)->waiters.take();
-    if (!waiter) return false;
-    waiter->wait.event = event;
-    event->waiting = &waiter->wait;
-  }
+  if (srun.waitinfo.wlist) waiter = pending_entry(srun);
+  if (awaits_free_event(srun)) waiter = storage_of(srun)->waiters.take();
+  if (!waiter) return false;
   waiter->wait.thread = thread;
-  waiter->wait.continuelabel = srun.waitinfo.continuelabel;
   waiter->exit.waiting = parent ? &parent->wait : nullptr;
   waiter->is_thread = true;
   ++srun.queues[wait_queue_of(*waiter)].nrelements;
-  srun.waitinfo = {};
+  take_waitinfo(srun, *waiter);
+  return true;
+}
+
+bool renew_wait(syncrun_t& srun, Waiter* waiter) {
+  if (!awaits_free_event(srun)) return false;
+  take_waitinfo(srun, *waiter);
   return true;
 }
 

@@ -9,6 +9,8 @@ namespace syncrun {
 
 // Makes `thread` wait as srun.waitinfo says. False if it cannot.
 bool commit_wait(syncrun_t& srun, const syncthread_t& thread, Waiter* parent);
+// The same for a woken thread, which keeps its record. False unless the wait is for a free event.
+bool renew_wait(syncrun_t& srun, Waiter* waiter);
 // Undoes what srun.waitinfo records, for a thread that will not wait after all.
 void withdraw_wait(syncrun_t& srun);
 

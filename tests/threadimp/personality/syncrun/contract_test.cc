@@ -189,6 +189,13 @@ BOOST_AUTO_TEST_CASE(the_abort_call_cannot_save_the_thread) {
   BOOST_CHECK(isfree_syncrun(&scene.srun) && isempty_syncwlist(&scene.lists[0]));
 }
 
+BOOST_AUTO_TEST_CASE(a_thread_that_drops_its_function_is_removed) {
+  Scene scene("a", {});
+  BOOST_CHECK_EQUAL(signals_after(scene, [&] { free_syncthread(scene.srun.running.thread); }), "I");
+  BOOST_CHECK_EQUAL(scene.passes(), "a:R");
+  BOOST_CHECK_EQUAL(lengths(scene.srun), "0100000");
+}
+
 BOOST_AUTO_TEST_CASE(einval_changes_nothing) {
   Scene scene("ab", {"a:e", "b:l"});
   Scene other("ab", {"a:e", "b:l"});

@@ -94,7 +94,8 @@ size_t lenwaitqueue_syncrun(const syncrun_t* srun);
 #define continuelabel_syncrun(srun) ((srun)->wakeup.continuelabel)
 #define retcode_syncrun(srun) ((srun)->wakeup.retcode)
 
-/* Adds a thread whose state is `initarg`. Returns 0, ENOMEM, or EINVAL if `mainfct` is NULL. */
+/* Adds a thread whose state is `initarg`. Returns 0, ENOMEM, or EINVAL if `mainfct` is NULL.
+ * <syncrun_bridge.h> adds EFAULT. */
 int startthread_syncrun(syncrun_t* srun, syncrun_f mainfct, void* initarg);
 
 /* The same, but the state is a pointer-aligned buffer, given in *initarg for the caller to fill.
@@ -158,25 +159,29 @@ int unittest_task_syncrun(void);
 /* From version 17, clang refuses a computed goto if it finds the address of a label inside a
  * statement expression, though it still generates the jump correctly. It does not look in the bound
  * of a cast's array type, which is evaluated all the same. */
-#define SYNCRUN_INTERNAL_TAKE_ADDRESS(variable, LABEL)                                  \
-  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wvla\"")(void)( \
-      char(*)[((variable) = &&LABEL) != 0]) &                                           \
-      (variable);                                                                       \
+/* clang-format off */
+#define SYNCRUN_INTERNAL_TAKE_ADDRESS(variable, LABEL)     \
+  _Pragma("clang diagnostic push")                         \
+  _Pragma("clang diagnostic ignored \"-Wvla\"")            \
+  (void)(char (*)[((variable) = &&LABEL) != 0])&(variable); \
   _Pragma("clang diagnostic pop")
+/* clang-format on */
 #else
 /* gcc takes a stored label address for a dangling pointer to a local, unless it loses track. */
 #define SYNCRUN_INTERNAL_TAKE_ADDRESS(variable, LABEL) __asm__("" : "=r"(variable) : "0"(&&LABEL));
 #endif
 
-#define SYNCRUN_INTERNAL_WAIT(begin_wait, result)                  \
-  (__extension__({                                                 \
-    __label__ syncrun_resume_;                                     \
-    void* syncrun_label_;                                          \
-    SYNCRUN_INTERNAL_TAKE_ADDRESS(syncrun_label_, syncrun_resume_) \
-    begin_wait;                                                    \
-    return 0;                                                      \
-  syncrun_resume_:;                                                \
-    result;                                                        \
+#define SYNCRUN_INTERNAL_WAIT(begin_wait, result)                    \
+  (__extension__({                                                   \
+    __label__ syncrun_resume_;                                       \
+    {                                                                \
+      void* syncrun_label_ = 0;                                      \
+      SYNCRUN_INTERNAL_TAKE_ADDRESS(syncrun_label_, syncrun_resume_) \
+      begin_wait;                                                    \
+      return 0;                                                      \
+    }                                                                \
+  syncrun_resume_:;                                                  \
+    result;                                                          \
   }))
 
 #ifdef __cplusplus

@@ -64,7 +64,7 @@ static inline int callabort_syncthread(syncthread_t* sthread) {
  */
 #define handlesignal_syncthread(signalstate, continuelabel, ONINIT, ONRUN, ONABORT) \
   do {                                                                              \
-    switch ((uint32_t)(signalstate)) {                                              \
+    switch (__builtin_expect((signalstate), syncthread_signal_NULL)) {              \
       case syncthread_signal_NULL:                                                  \
         goto ONRUN;                                                                 \
       case syncthread_signal_WAKEUP:                                                \
@@ -91,15 +91,19 @@ static inline void* syncthread_internal_opaque(void* address) {
 }
 #define SYNCTHREAD_INTERNAL_ADDRESS(LABEL) syncthread_internal_opaque(__extension__&& LABEL)
 
+#ifdef __clang__
 /* clang refuses a computed goto in a function where it sees no label's address taken. */
-#define SYNCTHREAD_INTERNAL_GOTO(address)      \
-  do {                                         \
-    __label__ syncthread_nowhere_;             \
-    (void)__extension__&& syncthread_nowhere_; \
-    goto*(address);                            \
-  syncthread_nowhere_:                         \
-    __builtin_trap();                          \
+#define SYNCTHREAD_INTERNAL_GOTO(address)                   \
+  do {                                                      \
+    __label__ syncthread_nowhere_;                          \
+    (void)SYNCTHREAD_INTERNAL_ADDRESS(syncthread_nowhere_); \
+    __extension__({ goto*(address); });                     \
+  syncthread_nowhere_:                                      \
+    __builtin_trap();                                       \
   } while (0)
+#else
+#define SYNCTHREAD_INTERNAL_GOTO(address) __extension__({ goto*(address); })
+#endif
 
 #ifdef __cplusplus
 }

@@ -10,13 +10,13 @@
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
+#include "gthread/internal/segments.h"
 
 namespace internal = gthread::internal;
 
 namespace {
 
 constexpr int32 kMaxArgumentBytes = 256;
-constexpr int32 kMinProtectedLength = 48 << 10;
 
 bool is_multiple(const void* address, size_t of) {
   return reinterpret_cast<uintptr_t>(address) % of == 0;
@@ -47,14 +47,22 @@ int16 check_arguments(const void* start, int32 length, int width) {
   return length % width != 0 ? GT_BAD_ARGLEN_ALIGN : GT_OK;
 }
 
-int16 check_area(const void* start, int32 length, int options, size_t image_bytes) {
+// A stack from STACK_ALLOCATE_ has its guard whatever the options say. A client that protects other
+// memory is taken to have made the least guard that NonStop allows.
+uint32_t guard_bytes(const void* start, int options) {
+  if ((options & GTS_SWAPPED) != 0) return 0;
+  const uint32_t guard = internal::segment_guard_bytes(start);
+  return guard == 0 && (options & GTS_PROTECTED) != 0 ? internal::kGuardUnit : guard;
+}
+
+int16 check_area(const void* start, int32 length, int options, size_t taken_bytes) {
   const bool swapped = (options & GTS_SWAPPED) != 0;
-  const int32 least = (options & GTS_PROTECTED) != 0 ? kMinProtectedLength : 0;
+  const int32 least = (options & GTS_PROTECTED) != 0 ? internal::kMinSegmentBytes : 0;
   if (length < least || length >= internal::kLengthLimit) return GT_BAD_LENGTH;
   if (!is_multiple(start, swapped ? 4 : 8)) return GT_BAD_START_ALIGN;
   if (length % 8 != 0) return GT_BAD_LENGTH_ALIGN;
   // A stack also holds the call to InitialProc, below a top that may be rounded down.
-  const size_t needed = image_bytes + (swapped ? 0 : internal::kStackAlignment);
+  const size_t needed = taken_bytes + (swapped ? 0 : internal::kStackAlignment);
   return static_cast<size_t>(length) < needed ? GT_BAD_LENGTH : GT_OK;
 }
 
@@ -77,7 +85,8 @@ int16 GTHREAD_INITIATE_(GThread_CB CB, GThread_CB MainCB, void* Start, int32 Len
   if (const int16 error = check_arguments(ArgStart, ArgLen, width)) return error;
   const size_t count = ArgLen / width;
   const size_t image_bytes = gthread::arch::first_image_bytes(count);
-  if (const int16 error = check_area(Start, Length, Swaptions, image_bytes)) return error;
+  const uint32_t guard = guard_bytes(Start, Swaptions);
+  if (const int16 error = check_area(Start, Length, Swaptions, guard + image_bytes)) return error;
   if (swapped && !internal::has_origin(MainCB)) return GT_BAD_ORIGIN;
 
   const auto refuse = [](const char* cause) { internal::fault("GTHREAD_INITIATE_", "%s", cause); };
@@ -94,11 +103,12 @@ int16 GTHREAD_INITIATE_(GThread_CB CB, GThread_CB MainCB, void* Start, int32 Len
     internal::describe_swapped(CB, MainCB, static_cast<char*>(Start), Length);
   } else {
     internal::describe_static(CB, static_cast<char*>(Start), Length);
+    CB->GThread_Private.Reserved |= guard;
   }
   if ((Swaptions & GTS_PROTECTED) != 0) CB->GThread_Private.Reserved |= internal::kProtected;
   if ((Swaptions & GTS_STATIC_FILL) != 0) {
     CB->GThread_Private.Reserved |= internal::kFilled;
-    std::memset(Start, internal::kFillPattern, Length);
+    std::memset(internal::static_limit(CB), internal::kFillPattern, Length - guard);
   }
   internal::begin_life(CB, MainCB, InitialProc, FinalProc, count, [&](size_t index) {
     return width == 8 ? read_argument<int64_t>(ArgStart, index)

@@ -44,5 +44,5 @@ int16 GTHREAD_ORIGIN_SET_MOD_(GThread_CB MainCB, int32 moreStack, int32 /*moreRe
 int16 GTHREAD_MAINCONTEXT_CHECK_(GThread_CB MainCB) {
   if (!internal::is_valid(MainCB) || !has(MainCB, internal::kMain)) return GT_BAD_MAIN_CB;
   if (!gthread::arch::has_context(MainCB)) return GT_BAD_MAIN_STATE;
-  return MainCB->StackUsed > 0 ? GT_BAD_ORIGIN : GT_OK;
+  return !internal::has_origin(MainCB) || MainCB->StackUsed > 0 ? GT_BAD_ORIGIN : GT_OK;
 }

@@ -11,7 +11,10 @@ namespace internal = gthread::internal;
 
 namespace {
 
-constexpr int16 kRefused = 1;
+using internal::kRefused;
+
+// Covers the frames between GTH_STACK_RESTORE_ and the copy loop, even unoptimised.
+constexpr int kCopyCallBytes = 256;
 
 bool area_holds_frames(GThread_CB cb) {
   return GTHREAD_SWAPAREA_VALID(cb) && cb->StackUsed <= cb->StackSize;
@@ -39,7 +42,8 @@ int16 GTH_STACK_SAVE_(GThread_CB cb) {
   internal::require_valid(cb, "GTH_STACK_RESTORE_");
   if (!area_holds_frames(cb)) return kRefused;
   if (cb->StackUsed <= 0) return GT_OK;
-  if (arch::stack_pointer() <= cb->StackOrigin && __builtin_frame_address(0) >= cb->StackStart) {
+  if (arch::stack_pointer() - kCopyCallBytes <= cb->StackOrigin &&
+      __builtin_frame_address(0) >= cb->StackStart) {
     internal::fault("GTH_STACK_RESTORE_",
                     "the frames would overwrite the caller; call it from the ResumeProc of "
                     "GTHREAD_SWAPIN_SETUP_");

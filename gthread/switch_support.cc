@@ -27,6 +27,10 @@ extern "C" {
 [[gnu::used]] void gthread_fit_occupant(GThread_Swapper* swapper) {
   GThread_CB cb = swapper->Occupant;
   require_valid(cb, "GTHREAD_SWITCH_");
+  if (has(cb, gthread::internal::kMain) && !GTHREAD_SWAPAREA_VALID(cb)) {
+    fault("GTHREAD_SWITCH_", "the master is %d bytes below the swap origin, and has no swap area",
+          cb->StackUsed);
+  }
   if (swapper->Resize != nullptr) swapper->Resize(cb, swapper);
   const int32 room = GTHREAD_SWAPAREA_VALID(cb) ? cb->StackSize : 0;
   if (cb->StackUsed > room) {
@@ -52,8 +56,13 @@ extern "C" {
 }
 
 [[gnu::used]] void gthread_fault_switch(GThread_CB /*from*/, GThread_CB to) {
-  require_valid(to, "GTHREAD_SWITCH_");
+  require_context(to, "GTHREAD_SWITCH_");
   fault("GTHREAD_SWITCH_", "the thread has no contiguous swap area");
+}
+
+[[gnu::used]] void gthread_fault_switch_from(GThread_CB from) {
+  require_valid(from, "GTHREAD_SWITCH_");
+  __builtin_trap();
 }
 
 [[gnu::used]] void gthread_fault_resume_returned() {

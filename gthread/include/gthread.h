@@ -162,7 +162,8 @@ int32 GTHREAD_CONTEXT_LENGTH(void);
 
 /* ---- The fused switch: an extension that NonStop does not have ---- */
 
-/* What GTHREAD_SWITCH_ knows of one master stack. Start with it zeroed. */
+/* What GTHREAD_SWITCH_ knows of one master stack. Start with it zeroed, but with MainCB as the
+ * Occupant if that has a swap area. */
 typedef struct GThread_Swapper {
   /* The swapped thread whose frames are on the master stack, or NULL. Clear it when that thread
    * ends, and keep it true if you also swap by the calls above. */
@@ -176,8 +177,8 @@ typedef struct GThread_Swapper {
 /* Captures the running thread in `from` and resumes `to`, of any kind, in one step. Frames are
  * copied out only when another swapped thread or the master needs their place. Returns the val
  * that `from` is resumed with; val is passed as it is, so GTHREAD_SETJMP_ must not be given 0.
- * The origin must be set, and MainCB must have a swap area or an invalidated one. Faults if `to`
- * is not valid or frames do not fit their area. */
+ * The origin must be set, and no pointer may be NULL. Faults if either block is not valid, or if
+ * frames do not fit their area, as when a master that has none is below the origin. */
 int32 GTHREAD_SWITCH_(GThread_CB from, GThread_CB to, int32 val, GThread_Swapper* swapper);
 
 /* ---- Accessors. Each faults if cb is not valid. ---- */
@@ -201,16 +202,18 @@ void* GTH_STACK_ORIGIN_(GThread_CB cb);
 GThread_CB GTH_THREAD_NEXT_(GThread_CB cb);
 GThread_CB GTH_THREAD_PREV_(GThread_CB cb);
 
-/* ---- Checking a static stack ---- */
+/* ---- Checking a static stack. Each faults if cb is not valid. ---- */
 
 /* 0 if the stack can grow by the delta: from the caller's stack pointer (ACTIVE), or from the one
- * last captured (THREAD). Nonzero if not, if the delta is negative, or if cb is swapped. */
+ * last captured (THREAD). Nonzero if not, if the delta is negative, or if cb is swapped. A
+ * guard does not count as room. MainCB is checked against its kernel thread's stack. */
 int16 GTH_STACK_CHECK_ACTIVE_(GThread_CB cb, int32 stack_delta);
 int16 GTH_STACK_CHECK_ACTIVE2_(GThread_CB cb, int32 mem_delta, int32 reg_delta);
 int16 GTH_STACK_CHECK_THREAD_(GThread_CB cb, int32 stack_delta);
 int16 GTH_STACK_CHECK_THREAD2_(GThread_CB cb, int32 mem_delta, int32 reg_delta);
 
-/* The size and high-water mark of a filled or protected stack, by a scan. Outputs may be NULL. */
+/* The size and high-water mark of a filled or protected stack, by a scan. Any other static stack
+ * counts as full; a swapped thread gives its area and latest capture. Outputs may be NULL. */
 void GTH_THREAD_USAGE_(GThread_CB cb, int32* mem_alloc, int32* mem_used, int32* reg_alloc,
                        int32* reg_used);
 

@@ -19,6 +19,12 @@ enum Trait : uint32_t {
   kTopRoundedDown = 8,  // The area ends 8 bytes above StackOrigin.
 };
 
+// Above the traits is the size of a static stack's guard, in bytes: a multiple of this.
+constexpr uint32_t kGuardUnit = 16 << 10;
+
+// The failure of the GTH_ calls, which have no named codes.
+constexpr int16 kRefused = 1;
+
 constexpr int kStackAlignment = 16;
 constexpr int32 kLengthLimit = 32 << 20;
 constexpr unsigned char kFillPattern = 0xA5;
@@ -41,6 +47,11 @@ inline bool has_origin(const GThread_CB_Template* cb) {
 // The lowest address of a static thread's area.
 inline char* static_base(const GThread_CB_Template* cb) {
   return cb->StackOrigin + (has(cb, kTopRoundedDown) ? 8 : 0) - cb->StackSize;
+}
+
+// The lowest address that a static thread may use.
+inline char* static_limit(const GThread_CB_Template* cb) {
+  return static_base(cb) + (cb->GThread_Private.Reserved & -kGuardUnit);
 }
 
 inline void require_valid(const GThread_CB_Template* cb, const char* call) {

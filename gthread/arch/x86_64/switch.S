@@ -160,10 +160,16 @@ end GTHREAD_SWAPIN_SETUP_
 function GTHREAD_SWITCH_, 6
         cmpl    $CB_VERSION, CB_MARKER(%rsi)
         jne     gthread_fault_switch
+        cmpl    $CB_VERSION, CB_MARKER(%rdi)
+        jne     gthread_fault_switch_from
         capture
         cmpq    $0, CB_SWAP_AREA(%rsi)
         jne     .Lneeds_master_stack
+        testb   $TRAIT_MAIN, CB_TRAITS(%rsi)
+        jnz     .Lneeds_master_stack
 .Lresume:
+        // After a copy in, the stack pointer has already left the caller.
+        .cfi_undefined %rip
         mov     CB_RIP(%rsi), %r8
         mov     %edx, %eax
         become
@@ -187,7 +193,8 @@ function GTHREAD_SWITCH_, 6
         cmp     %r11, %rsi
         je      .Lresume
         test    %r11, %r11
-        jz      .Lvacant
+        jz      .Lno_occupant
+.Loccupied:
         movslq  CB_STACK_USED(%r11), %rax
         test    %eax, %eax
         jle     .Lvacant
@@ -207,7 +214,7 @@ function GTHREAD_SWITCH_, 6
 .Lvacant:
         mov     CB_SWAP_AREA(%rsi), %r8
         cmp     $CB_NO_SWAP_AREA, %r8
-        je      .Lto_master
+        jbe     .Lto_master
         mov     %rsi, SWAPPER_OCCUPANT(%rcx)
         movslq  CB_STACK_USED(%rsi), %rax
         test    %eax, %eax
@@ -224,9 +231,18 @@ function GTHREAD_SWITCH_, 6
 .Llong_out:
         back_in_caller
         copy_long .Lvacant
+.Lno_occupant:
+        // A master that has gone below the origin is in the way like any swapped thread.
+        testb   $TRAIT_MAIN, CB_TRAITS(%rdi)
+        jz      .Lvacant
+        mov     %rdi, %r11
+        mov     %rdi, SWAPPER_OCCUPANT(%rcx)
+        jmp     .Loccupied
 .Lto_master:
         testb   $TRAIT_MAIN, CB_TRAITS(%rsi)
         jz      gthread_fault_switch
+        cmpq    $0, CB_RIP(%rsi)
+        je      gthread_fault_switch
         movq    $0, SWAPPER_OCCUPANT(%rcx)
         jmp     .Lresume
 .Lresize:

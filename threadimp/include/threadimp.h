@@ -17,10 +17,13 @@
 #ifndef THREADIMP_H_
 #define THREADIMP_H_
 
+#include <threadimp/blocking.h>
 #include <threadimp/inspect.h>
+#include <threadimp/io.h>
 #include <threadimp/module.h>
 #include <threadimp/semaphore.h>
 #include <threadimp/signal.h>
+#include <threadimp/socket.h>
 #include <threadimp/thread.h>
 #include <threadimp/thread_data.h>
 #include <threadimp/time.h>

@@ -17,6 +17,7 @@ static_assert(POLLIN == EPOLLIN && POLLPRI == EPOLLPRI && POLLOUT == EPOLLOUT &&
               POLLERR == EPOLLERR && POLLHUP == EPOLLHUP && POLLRDHUP == EPOLLRDHUP);
 
 constexpr uint32_t kAlwaysReported = EPOLLERR | EPOLLHUP;
+constexpr uint16_t kStopsReads = EPOLLRDHUP | EPOLLPRI;
 
 // Marks the events of the poller's own descriptors. Clients' generations never get this far.
 constexpr uint32_t kOwnGeneration = UINT32_MAX;
@@ -28,6 +29,8 @@ void fail_all(WaitQueue& waiters, int error, WaitQueue& due) {
 }
 
 }  // namespace
+
+constinit const Poller::Descriptor Poller::kUnknown;
 
 int Poller::open() {
   if (is_open()) return 0;
@@ -42,11 +45,14 @@ int Poller::open() {
     close();
     return error;
   }
-  int fd = 0;
-  for (Descriptor& descriptor : descriptors_) {
-    descriptor.registered =
-        !descriptor.waiters.empty() &&
-        control(EPOLL_CTL_ADD, fd, descriptor.events, descriptor.generation) == 0;
+  for (int fd = 0; Descriptor & descriptor : descriptors_) {
+    descriptor.registered = descriptor.trusted = false;
+    if (!descriptor.waiters.empty()) {
+      error =
+          owns(fd) ? EBADF : control(EPOLL_CTL_ADD, fd, descriptor.events, descriptor.generation);
+      descriptor.registered = error == 0;
+      if (error != 0) fail_all(descriptor.waiters, error == EPERM ? EBADF : error, stranded_);
+    }
     ++fd;
   }
   return 0;
@@ -82,42 +88,60 @@ int Poller::prepare(int fd, short events, bool drained, WaitQueue& due) {
   if (const int error = make_room_for(fd)) return error;
   if (const int error = open()) return error;
   // One of these may have just taken the number of a descriptor that the caller has closed.
-  if (fd == epoll_fd_ || fd == event_fd_ || fd == timer_fd_) return EBADF;
+  if (owns(fd)) return EBADF;
 
   Descriptor& descriptor = descriptors_[fd];
   auto wanted = static_cast<uint16_t>(events);
-  if (descriptor.registered) {
-    if (descriptor.attached && drained && (wanted & ~descriptor.events) == 0) return 0;
-    const bool shared = descriptor.attached || !descriptor.waiters.empty();
-    const uint16_t all = shared ? wanted | descriptor.events : wanted;
-    const int error = control(EPOLL_CTL_MOD, fd, all, descriptor.generation);
-    if (error == 0) descriptor.events = all;
-    if (error != ENOENT) return error;
+  if (descriptor.trusted && (wanted & ~descriptor.events) == 0 &&
+      (drained || (descriptor.lacks_input && wanted == EPOLLIN))) {
+    return 0;
   }
+  if (descriptor.kind == Kind::kTcp) wanted |= kStopsReads;
 
-  fail_all(descriptor.waiters, EBADF, due);
-  descriptor.generation = after(descriptor.generation);
-  int error = control(EPOLL_CTL_ADD, fd, wanted, descriptor.generation);
-  if (error == EEXIST) error = control(EPOLL_CTL_MOD, fd, wanted, descriptor.generation);
-  descriptor.registered = error == 0;
+  int error = ENOENT;
+  if (descriptor.registered) {
+    const bool shared = descriptor.attached || !descriptor.waiters.empty();
+    if (shared) wanted |= descriptor.events;
+    error = control(EPOLL_CTL_MOD, fd, wanted, descriptor.generation);
+    if (error == ENOMEM) return error;
+  }
+  if (error != 0) {
+    // The number is new here, or has been closed or reused since it was registered.
+    fail_all(descriptor.waiters, EBADF, due);
+    descriptor.generation = after(descriptor.generation);
+    error = control(EPOLL_CTL_ADD, fd, wanted, descriptor.generation);
+    if (error == EEXIST) error = control(EPOLL_CTL_MOD, fd, wanted, descriptor.generation);
+  }
   descriptor.events = wanted;
+  descriptor.registered = error == 0;
+  descriptor.trusted = descriptor.registered && descriptor.attached;
   return error;
 }
 
-int Poller::attach(int fd) {
+int Poller::attach(int fd, Kind kind) {
   if (const int error = make_room_for(fd)) return error;
   Descriptor& descriptor = descriptors_[fd];
-  // A registration with no waiter may be that of an earlier holder of the number.
-  if (descriptor.waiters.empty()) descriptor.registered = false;
+  descriptor.kind = kind;
   descriptor.attached = true;
+  descriptor.trusted = descriptor.lacks_input = descriptor.reads_stop_early = false;
   return 0;
 }
 
 void Poller::forget(int fd, WaitQueue& due) {
-  if (static_cast<size_t>(fd) >= descriptors_.size()) return;
+  if (make_room_for(fd) != 0) return;
   Descriptor& descriptor = descriptors_[fd];
   fail_all(descriptor.waiters, EBADF, due);
-  descriptor = {.waiters = {}, .generation = after(descriptor.generation)};
+  descriptor = {
+      .waiters = {}, .generation = after(descriptor.generation), .tenancy = descriptor.tenancy + 1};
+}
+
+void Poller::unregister(int fd) const {
+  if (is_open() && find(fd).registered) epoll_ctl(epoll_fd_, EPOLL_CTL_DEL, fd, nullptr);
+}
+
+void Poller::note_short_read(int fd) {
+  Descriptor& descriptor = descriptors_[fd];
+  descriptor.lacks_input = !descriptor.reads_stop_early;
 }
 
 // A server's deadlines mostly move later, so the timer is left alone then and goes off early.
@@ -135,6 +159,9 @@ int Poller::timeout_for(Deadline deadline) {
 }
 
 void Poller::collect(Deadline deadline, WaitQueue& due) {
+  if (!stranded_.empty()) deadline = kAtOnce;
+  while (!stranded_.empty()) make_due(stranded_.head, stranded_.head->result, due);
+
   const int capacity = static_cast<int>(events_.size());
   int count = capacity;
   // Takes every event, so that no wait times out while its descriptor is ready; but a flood of new
@@ -158,6 +185,8 @@ void Poller::deliver(const epoll_event& event, WaitQueue& due) {
   }
   Descriptor& descriptor = descriptors_[fd];
   if (generation != descriptor.generation) return;
+  if (event.events != EPOLLOUT) descriptor.lacks_input = false;
+  if ((event.events & (kStopsReads | kAlwaysReported)) != 0) descriptor.reads_stop_early = true;
   // The edge will not come again, so everyone who wants it is woken.
   for (ThreadImp* waiter = descriptor.waiters.head; waiter != nullptr;) {
     ThreadImp* next = descriptor.waiters.after(waiter);

@@ -16,9 +16,12 @@ namespace threadimp::internal {
 //
 // A program may close a descriptor and reuse its number without telling the package. So each wait
 // registers anew, which also makes the kernel report a descriptor that is ready already. Only an
-// attached descriptor that has just said EAGAIN can rely on its earlier registration.
+// attached descriptor that is known not to be ready can rely on its earlier registration.
 class Poller {
  public:
+  // What is remembered of an attached descriptor, to save system calls.
+  enum class Kind : uint8_t { kAny, kTcp, kNonBlockingFile };
+
   Poller() = default;
   Poller(const Poller&) = delete;
   Poller& operator=(const Poller&) = delete;
@@ -34,6 +37,9 @@ class Poller {
   [[nodiscard]] bool is_open() const { return epoll_fd_ >= 0; }
   [[nodiscard]] int epoll_fd() const { return epoll_fd_; }
   [[nodiscard]] int event_fd() const { return event_fd_; }
+  [[nodiscard]] bool owns(int fd) const {
+    return fd == epoll_fd_ || fd == event_fd_ || fd == timer_fd_;
+  }
 
   // The datum of a waiter. Its low half becomes the events that were seen.
   static intptr_t datum_for(int fd, short events) {
@@ -45,8 +51,21 @@ class Poller {
   int prepare(int fd, short events, bool drained, WaitQueue& due);
   WaitQueue& waiters_of(int fd) { return descriptors_[fd].waiters; }
 
-  int attach(int fd);
+  int attach(int fd, Kind kind = Kind::kAny);
   void forget(int fd, WaitQueue& due);
+
+  // For a descriptor that stays open: its events would go on waking this scheduler.
+  void unregister(int fd) const;
+
+  [[nodiscard]] Kind kind_of(int fd) const { return find(fd).kind; }
+
+  // Changes when the number is forgotten, which a thread that is ready cannot otherwise be told.
+  [[nodiscard]] uint32_t tenancy_of(int fd) const { return find(fd).tenancy; }
+
+  // A read that does not fill its buffer has emptied a TCP socket, so more input will come as an
+  // event. That saves the read which would only say EAGAIN.
+  void note_short_read(int fd);
+  [[nodiscard]] bool lacks_input(int fd) const { return find(fd).lacks_input; }
 
   // Moves the waiters whose descriptors are ready to `due`, first blocking until there is an event,
   // a signal or the deadline. It must be open.
@@ -57,21 +76,33 @@ class Poller {
     WaitQueue waiters;
     // A closed descriptor stays registered while a duplicate lives. This tells its events apart.
     uint32_t generation = 0;
+    uint32_t tenancy = 0;
     uint16_t events = 0;
+    Kind kind = Kind::kAny;
     bool registered = false;
     bool attached = false;
+    bool trusted = false;  // Registered since it was attached, so for this holder of the number.
+    bool lacks_input = false;
+    bool reads_stop_early = false;  // At an end, an error or urgent data, whose event has passed.
   };
+
+  [[nodiscard]] const Descriptor& find(int fd) const {
+    return static_cast<size_t>(fd) < descriptors_.size() ? descriptors_[fd] : kUnknown;
+  }
 
   int make_room_for(int fd);
   int control(int operation, int fd, uint32_t events, uint32_t generation) const;
   int timeout_for(Deadline deadline);
   void deliver(const epoll_event& event, WaitQueue& due);
 
+  static const Descriptor kUnknown;
+
   int epoll_fd_ = -1;
   int event_fd_ = -1;
   int timer_fd_ = -1;  // epoll_wait counts only milliseconds.
   Deadline timer_set_for_ = kForever;
   std::deque<Descriptor> descriptors_;  // By number. It grows without moving a queue.
+  WaitQueue stranded_;  // Waiters that a new instance could not take over, with the reason.
   std::array<epoll_event, 256> events_{};
 };
 

@@ -1,0 +1,48 @@
+/* Calls that would block every thread, such as a disk read, getaddrinfo or a database client: a
+ * helper kernel thread makes them while only the caller waits. Part of <threadimp.h>.
+ *
+ *   static void measure(const void* path, void* status) { stat(path, status); }
+ *   ...
+ *   Thread_Call_Blocking(measure, NULL, path, strlen(path) + 1, &status, sizeof status, timeout);
+ *
+ * The helper works on copies, because a swapped caller's frames are away meanwhile, and because a
+ * caller that times out, is cancelled or is killed goes at once while the helper carries on. */
+
+#ifndef THREADIMP_BLOCKING_H_
+#define THREADIMP_BLOCKING_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* It runs with signals blocked and no scheduler. Both copies are aligned as by malloc. */
+typedef void Thread_Blocking_Proc(const void* input, void* output);
+
+/* Calls `proc` with a copy of the input and a zeroed output, and then copies the output back. Calls
+ * start in order, as helpers come free.
+ *
+ * Whatever the input points to must outlive `proc`. A word of it that points into the calling
+ * thread's frames is refused, so zero its padding and unused space.
+ *
+ * Returns 0; the result of a failed wait; EFAULT for such a word; EINVAL; ENOMEM; EMFILE; EAGAIN if
+ * no helper can be started; or ECHILD in the child of a fork made meanwhile.
+ *
+ * `discard`, which may be NULL, frees what the input and output own when the caller cannot. It is
+ * called once, on either kernel thread, after a kill or any failure but EINVAL and ECHILD. By then
+ * `proc` has returned, or will never run and the output is zero. It must not wait. */
+int Thread_Call_Blocking(Thread_Blocking_Proc* proc, Thread_Blocking_Proc* discard,
+                         const void* input, size_t input_size, void* output, size_t output_size,
+                         int64_t timeout);
+
+/* The most helpers that the process runs at once, at first 16. They start on demand and end after
+ * ten idle seconds. Works without a scheduler. Returns 0, ENOMEM, or EINVAL for 0. */
+int Thread_Set_Helper_Limit(unsigned limit);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* THREADIMP_BLOCKING_H_ */

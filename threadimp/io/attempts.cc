@@ -1,0 +1,112 @@
+// O_NONBLOCK is shared with every process that has inherited a descriptor, and would make their
+// calls fail. So it is left alone: sockets have MSG_DONTWAIT, and the rest are asked by poll(2).
+
+#include "threadimp/io/attempts.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+
+#include "threadimp/internal/scheduler.h"
+#include "threadimp/io/retry.h"
+
+namespace threadimp::internal {
+namespace {
+
+using Kind = Poller::Kind;
+
+// A descriptor that is not open for `access` fails at once.
+bool may_block(int flags, int access) {
+  const int mode = flags & O_ACCMODE;
+  return flags >= 0 && (flags & O_NONBLOCK) == 0 && (mode == access || mode == O_RDWR);
+}
+
+bool is_ready(int fd, short events) {
+  pollfd request{fd, events, 0};
+  return TEMP_FAILURE_RETRY(poll(&request, 1, 0)) > 0;
+}
+
+ssize_t write_without_sigpipe(int fd, const void* buffer, size_t size) {
+  sigset_t sigpipe;
+  sigemptyset(&sigpipe);
+  sigaddset(&sigpipe, SIGPIPE);
+  sigset_t mask;
+  pthread_sigmask(SIG_BLOCK, &sigpipe, &mask);
+  const bool was_blocked = sigismember(&mask, SIGPIPE) == 1;
+  sigset_t pending;
+  const bool was_pending =
+      was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE) == 1;
+
+  const ssize_t result = write(fd, buffer, size);
+  const int error = errno;
+  if (result < 0 && error == EPIPE && !was_pending) {
+    const timespec at_once{};
+    TEMP_FAILURE_RETRY(sigtimedwait(&sigpipe, nullptr, &at_once));
+  }
+  if (!was_blocked) pthread_sigmask(SIG_UNBLOCK, &sigpipe, nullptr);
+  errno = error;
+  return result;
+}
+
+ssize_t write_to_blocking(int fd, const void* buffer, size_t size, int flags) {
+  struct stat status = {};
+  if (fstat(fd, &status) != 0) return -1;
+  if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)) return write(fd, buffer, size);
+  if (!is_ready(fd, POLLOUT)) return fail(EAGAIN);
+  // A writable pipe has room for this much.
+  if (S_ISFIFO(status.st_mode)) {
+    return write_without_sigpipe(fd, buffer, std::min<size_t>(size, PIPE_BUF));
+  }
+  // A writable terminal promises one byte, so here the flag has to change, for this call alone.
+  if (fcntl(fd, F_SETFL, flags | O_NONBLOCK) != 0) return -1;
+  const ssize_t result = write(fd, buffer, size);
+  const int error = errno;
+  fcntl(fd, F_SETFL, flags);
+  errno = error;
+  return result;
+}
+
+}  // namespace
+
+ssize_t try_read(int fd, void* buffer, size_t size) {
+  Poller& poller = this_scheduler->poller;
+  const Kind kind = poller.kind_of(fd);
+  // Receiving nothing would wait, and would use up a datagram.
+  if (kind == Kind::kNonBlockingFile || size == 0) return read(fd, buffer, size);
+  const ssize_t result = recv(fd, buffer, size, MSG_DONTWAIT);
+  if (kind == Kind::kTcp && result > 0 && static_cast<size_t>(result) < size) {
+    poller.note_short_read(fd);
+  }
+  if (result >= 0 || errno != ENOTSOCK) return result;
+  if (may_block(fcntl(fd, F_GETFL), O_RDONLY) && !is_ready(fd, POLLIN)) return fail(EAGAIN);
+  return read(fd, buffer, size);
+}
+
+ssize_t try_write(int fd, const void* buffer, size_t size) {
+  if (this_scheduler->poller.kind_of(fd) != Kind::kNonBlockingFile) {
+    const ssize_t result = send(fd, buffer, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (result >= 0 || errno != ENOTSOCK) return result;
+    const int flags = fcntl(fd, F_GETFL);
+    if (size > 0 && may_block(flags, O_WRONLY)) return write_to_blocking(fd, buffer, size, flags);
+  }
+  return write_without_sigpipe(fd, buffer, size);
+}
+
+Kind classify(int fd) {
+  int value = 0;
+  socklen_t length = sizeof value;
+  if (getsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &value, &length) == 0) return Kind::kTcp;
+  if (errno != ENOTSOCK) return Kind::kAny;
+  return (fcntl(fd, F_GETFL) & O_NONBLOCK) != 0 ? Kind::kNonBlockingFile : Kind::kAny;
+}
+
+}  // namespace threadimp::internal

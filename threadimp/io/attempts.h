@@ -1,0 +1,23 @@
+// One read or write that neither blocks nor raises SIGPIPE, whatever the descriptor and its mode.
+
+#ifndef THREADIMP_IO_ATTEMPTS_H_
+#define THREADIMP_IO_ATTEMPTS_H_
+
+#include <sys/types.h>
+
+#include <cstddef>
+
+#include "threadimp/internal/poller.h"
+
+namespace threadimp::internal {
+
+// As read(2) and write(2), with EAGAIN where they would block.
+[[gnu::noinline]] ssize_t try_read(int fd, void* buffer, size_t size);
+[[gnu::noinline]] ssize_t try_write(int fd, const void* buffer, size_t size);
+
+// What lets them take a short cut, for as long as the descriptor is attached.
+Poller::Kind classify(int fd);
+
+}  // namespace threadimp::internal
+
+#endif  // THREADIMP_IO_ATTEMPTS_H_

@@ -1,0 +1,171 @@
+#include <threadimp.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <new>
+#include <optional>
+
+#include "gthread/arch/arch.h"
+#include "threadimp/internal/scheduler.h"
+#include "threadimp/io/helper_pool.h"
+#include "threadimp/personality.h"
+
+namespace threadimp::internal {
+namespace {
+
+// One call and its copies. The caller owns it, unless it leaves while the helper is at work.
+class BlockingCall final : public HelperPool::Job {
+ public:
+  struct Request {
+    Thread_Blocking_Proc* proc;
+    Thread_Blocking_Proc* discard;
+    const void* input;
+    size_t input_size;
+    size_t output_size;
+  };
+
+  // Null if out of memory.
+  static BlockingCall* create(const Request& request) {
+    std::unique_ptr<BlockingCall> call(new (std::nothrow) BlockingCall(request));
+    if (!call || !call->input_ || !call->output_) return nullptr;
+    if (request.input_size > 0) std::memcpy(call->input_.get(), request.input, request.input_size);
+    return call.release();
+  }
+
+  int start() {
+    if (const int error = doorbell_->expect(true)) return error;
+    return HelperPool::get()->submit(*this);
+  }
+
+  int await(Deadline deadline) {
+    const int error = personality::park(&caller_, State::kBlockingCall, deadline);
+    // The helper may have finished since the wait failed, and then nothing need be thrown away.
+    return answered_ ? error_ : error;
+  }
+
+  void finish(void* output, size_t size) {
+    if (size > 0) std::memcpy(output, output_.get(), size);
+    delete this;
+  }
+
+  void abandon() {
+    if (HelperPool::get()->take_back(*this, [this] { doorbell_.reset(); })) dispose();
+  }
+
+ private:
+  struct Free {
+    void operator()(void* block) const { std::free(block); }
+  };
+
+  explicit BlockingCall(const Request& request)
+      : proc_(request.proc),
+        discard_(request.discard),
+        input_(std::malloc(std::max<size_t>(request.input_size, 1))),
+        output_(std::calloc(std::max<size_t>(request.output_size, 1), 1)) {
+    doorbell_.emplace([](void* self) { static_cast<BlockingCall*>(self)->answer(); }, this);
+  }
+
+  void run() override { proc_(input_.get(), output_.get()); }
+
+  void report(int error) override {
+    error_ = error;
+    doorbell_->ring();
+  }
+
+  void answer() {
+    answered_ = true;
+    if (!caller_.empty()) personality::wake(caller_.head, 0);
+  }
+
+  void dispose() override {
+    // After a fork the copies may be half written.
+    if (discard_ != nullptr && error_ != ECHILD) discard_(input_.get(), output_.get());
+    delete this;
+  }
+
+  Thread_Blocking_Proc* proc_;
+  Thread_Blocking_Proc* discard_;
+  std::unique_ptr<void, Free> input_;
+  std::unique_ptr<void, Free> output_;
+  WaitQueue caller_;
+  std::optional<personality::Doorbell> doorbell_;
+  int error_ = 0;
+  bool answered_ = false;
+};
+
+// A thread keeps its call under this key, so that killing the thread abandons the call.
+std::optional<Thread_Key> call_key() {
+  static Thread_Key key;
+  static const int error =
+      Thread_Key_Create(&key, [](void* call) { static_cast<BlockingCall*>(call)->abandon(); });
+  return error == 0 ? std::optional(key) : std::nullopt;
+}
+
+// A static thread's frames stay in place, but not beyond a timeout or a kill.
+bool points_into_frames(const Scheduler& scheduler, const void* input, size_t size) {
+  if (scheduler.current == scheduler.master) return false;
+  const auto tip = reinterpret_cast<uintptr_t>(gthread::arch::stack_pointer());
+  const auto origin = reinterpret_cast<uintptr_t>(scheduler.current->cb.StackOrigin);
+  for (size_t offset = 0; size - offset >= sizeof(uintptr_t); offset += sizeof(uintptr_t)) {
+    uintptr_t word = 0;
+    std::memcpy(&word, static_cast<const char*>(input) + offset, sizeof word);
+    if (tip <= word && word < origin) return true;
+  }
+  return false;
+}
+
+int check(const Scheduler& scheduler, const BlockingCall::Request& request, int64_t timeout) {
+  if (is_cancelled(scheduler.current)) return ECANCELED;
+  if (points_into_frames(scheduler, request.input, request.input_size)) return EFAULT;
+  if (timeout == 0) return ETIMEDOUT;
+  return HelperPool::get() != nullptr && call_key() ? 0 : ENOMEM;
+}
+
+}  // namespace
+}  // namespace threadimp::internal
+
+namespace internal = threadimp::internal;
+using internal::BlockingCall;
+
+int Thread_Call_Blocking(Thread_Blocking_Proc* proc, Thread_Blocking_Proc* discard,
+                         const void* input, size_t input_size, void* output, size_t output_size,
+                         int64_t timeout) {
+  const internal::Scheduler& scheduler = internal::scheduler(__func__);
+  if (proc == nullptr || (input == nullptr && input_size > 0) ||
+      (output == nullptr && output_size > 0)) {
+    return EINVAL;
+  }
+  const internal::Deadline deadline = threadimp::personality::deadline_after(timeout);
+  const BlockingCall::Request request{proc, discard, input, input_size, output_size};
+  int error = check(scheduler, request, timeout);
+  BlockingCall* call = error == 0 ? BlockingCall::create(request) : nullptr;
+  if (call == nullptr) {
+    if (discard != nullptr) {
+      if (output_size > 0) std::memset(output, 0, output_size);
+      discard(input, output);
+    }
+    return error != 0 ? error : ENOMEM;
+  }
+
+  error = Thread_Data_Set(*internal::call_key(), call);
+  if (error == 0) error = call->start();
+  if (error == 0) error = call->await(deadline);
+  Thread_Data_Set(*internal::call_key(), nullptr);
+  if (error == 0) {
+    call->finish(output, output_size);
+  } else {
+    call->abandon();
+  }
+  return error;
+}
+
+int Thread_Set_Helper_Limit(unsigned limit) {
+  if (limit == 0) return EINVAL;
+  internal::HelperPool* pool = internal::HelperPool::get();
+  if (pool == nullptr) return ENOMEM;
+  pool->set_limit(limit);
+  return 0;
+}

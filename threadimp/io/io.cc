@@ -1,0 +1,93 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <threadimp/io.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "threadimp/internal/scheduler.h"
+#include "threadimp/io/attempts.h"
+#include "threadimp/io/retry.h"
+#include "threadimp/personality.h"
+
+namespace internal = threadimp::internal;
+namespace personality = threadimp::personality;
+using internal::Deadline;
+using internal::fail;
+using personality::deadline_after;
+
+namespace {
+
+ssize_t read_some(int fd, void* buffer, size_t size, Deadline deadline) {
+  if (const int error = internal::begin_io("Thread_Read", fd, deadline)) return fail(error);
+  if (size > 0 && internal::this_scheduler->poller.lacks_input(fd)) {
+    const int error = internal::await_descriptor(fd, POLLIN, deadline, true);
+    // Input may have come since the last poll, so a timeout needs the read to confirm it.
+    if (error != 0 && error != ETIMEDOUT) return fail(error);
+  }
+  return internal::retry(fd, POLLIN, deadline,
+                         [=] { return internal::try_read(fd, buffer, size); });
+}
+
+ssize_t write_some(int fd, const void* buffer, size_t size, Deadline deadline) {
+  if (const int error = internal::begin_io("Thread_Write", fd, deadline)) return fail(error);
+  return internal::retry(fd, POLLOUT, deadline,
+                         [=] { return internal::try_write(fd, buffer, size); });
+}
+
+template <auto move_some, typename Byte>
+size_t move_all(int fd, Byte* bytes, size_t size, Deadline deadline) {
+  size_t done = 0;
+  while (done < size) {
+    // A peer that keeps up never makes the call wait, where it would notice the time.
+    if (done > 0 && deadline != personality::kAtOnce && internal::has_passed(deadline)) {
+      errno = ETIMEDOUT;
+      break;
+    }
+    const ssize_t count = move_some(fd, bytes + done, size - done, deadline);
+    if (count == 0) errno = 0;
+    if (count <= 0) break;
+    done += count;
+  }
+  return done;
+}
+
+}  // namespace
+
+ssize_t Thread_Read(int fd, void* buffer, size_t size, int64_t timeout) {
+  return read_some(fd, buffer, size, deadline_after(timeout));
+}
+
+ssize_t Thread_Write(int fd, const void* buffer, size_t size, int64_t timeout) {
+  return write_some(fd, buffer, size, deadline_after(timeout));
+}
+
+size_t Thread_Read_All(int fd, void* buffer, size_t size, int64_t timeout) {
+  return move_all<read_some>(fd, static_cast<char*>(buffer), size, deadline_after(timeout));
+}
+
+size_t Thread_Write_All(int fd, const void* buffer, size_t size, int64_t timeout) {
+  return move_all<write_some>(fd, static_cast<const char*>(buffer), size, deadline_after(timeout));
+}
+
+int Thread_Close(int fd) {
+  if (const internal::Scheduler* scheduler = internal::this_scheduler) {
+    // The poller may have taken the number of a descriptor that is being closed twice.
+    if (scheduler->poller.owns(fd)) return fail(EBADF);
+    personality::forget_descriptor(fd);
+  }
+  return close(fd);
+}
+
+int Thread_Attach_Fd(int fd) {
+  internal::Poller& poller = internal::scheduler(__func__).poller;
+  // Opened now, so that a server which later runs out of descriptors can still wait.
+  if (const int error = poller.open()) return error;
+  if (poller.owns(fd) || fcntl(fd, F_GETFD) < 0) return EBADF;
+  return poller.attach(fd, internal::classify(fd));
+}
+
+void Thread_Detach_Fd(int fd) {
+  internal::scheduler(__func__).poller.unregister(fd);
+  personality::forget_descriptor(fd);
+}

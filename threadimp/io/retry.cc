@@ -1,0 +1,62 @@
+#include "threadimp/io/retry.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "threadimp/internal/scheduler.h"
+
+namespace threadimp::internal {
+namespace {
+
+// Giving way costs about as much as one call, so this keeps it to a few per cent.
+constexpr int kCallsPerTurn = 32;
+
+constexpr int64_t kMicrosecondsBetweenTries = 2000;
+
+struct Turn {
+  uint64_t began_at_switch = 0;
+  int calls = 0;
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local Turn turn;
+
+template <typename Wait>
+[[gnu::always_inline]] inline int while_open(int fd, Wait wait) {
+  const uint32_t tenancy = this_scheduler->poller.tenancy_of(fd);
+  const int error = wait();
+  turn.calls = 0;
+  return this_scheduler->poller.tenancy_of(fd) == tenancy ? error : EBADF;
+}
+
+[[gnu::noinline]] int give_way(int fd) {
+  return while_open(fd, [] {
+    personality::poll();
+    personality::yield();
+    return is_cancelled(this_scheduler->current) ? ECANCELED : 0;
+  });
+}
+
+}  // namespace
+
+int begin_io(const char* call, int fd, Deadline deadline) {
+  const Scheduler& own = scheduler(call);
+  if (is_cancelled(own.current)) return ECANCELED;
+  if (deadline == kAtOnce) return 0;
+  if (turn.began_at_switch != own.switches) turn = {own.switches, 0};
+  return ++turn.calls > kCallsPerTurn ? give_way(fd) : 0;
+}
+
+int await_descriptor(int fd, short events, Deadline deadline, bool drained) {
+  return while_open(fd,
+                    [=] { return personality::park_on_descriptor(fd, events, deadline, drained); });
+}
+
+int await_next_try(int fd, Deadline deadline) {
+  return while_open(fd, [deadline] {
+    const Deadline next = personality::deadline_after(kMicrosecondsBetweenTries);
+    const int error = personality::park(nullptr, State::kTime, std::min(next, deadline));
+    return error == ETIMEDOUT ? 0 : error;
+  });
+}
+
+}  // namespace threadimp::internal

@@ -1,0 +1,58 @@
+// The shape of every I/O call: try it, and wait only if it would block.
+
+#ifndef THREADIMP_IO_RETRY_H_
+#define THREADIMP_IO_RETRY_H_
+
+#include <sys/types.h>
+
+#include <cerrno>
+
+#include "threadimp/personality.h"
+
+namespace threadimp::internal {
+
+using personality::Deadline;
+
+// These return 0 or an errno value. It is EBADF if the descriptor was closed at any time before the
+// caller ran again, since its number may by then be another's.
+
+// Notices a cancellation, and gives way if the caller has made many calls without waiting.
+int begin_io(const char* call, int fd, Deadline deadline);
+
+// As park_on_descriptor.
+int await_descriptor(int fd, short events, Deadline deadline, bool drained);
+
+// For what the kernel refuses for now and will send no event about.
+int await_next_try(int fd, Deadline deadline);
+
+inline bool has_passed(Deadline deadline) {
+  return deadline != personality::kForever && personality::now() >= deadline;
+}
+
+inline int fail(int error) {
+  errno = error;
+  return -1;
+}
+
+// Stands for the events of a call that has to use await_next_try.
+constexpr short kNoEvent = 0;
+
+// `attempt` is a system call that does not block. Whatever room it needs belongs in a function that
+// is not inlined, so that a swapped thread does not keep it while it waits.
+template <typename Attempt>
+[[gnu::always_inline]] inline ssize_t retry(int fd, short events, Deadline deadline,
+                                            Attempt attempt) {
+  while (true) {
+    const ssize_t result = attempt();
+    if (result >= 0 || (errno != EAGAIN && errno != EINTR)) return result;
+    if (errno == EINTR) continue;
+    if (has_passed(deadline)) return fail(ETIMEDOUT);
+    const int error = events == kNoEvent ? await_next_try(fd, deadline)
+                                         : await_descriptor(fd, events, deadline, true);
+    if (error != 0) return fail(error);
+  }
+}
+
+}  // namespace threadimp::internal
+
+#endif  // THREADIMP_IO_RETRY_H_

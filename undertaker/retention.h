@@ -7,7 +7,8 @@
 namespace undertaker {
 
 // Decides how much idle storage a pool keeps when the scheduler comes to rest. Work that repeats
-// keeps what it used last time too. A burst, which overflowed the pool or came only once, does not.
+// keeps its storage, even if it needs somewhat more than last time. A burst, which overflowed the
+// pool or came only once, does not.
 class Retention {
  public:
   explicit Retention(size_t always_kept) : always_kept_(always_kept) {}
@@ -16,7 +17,7 @@ class Retention {
 
   size_t to_keep(size_t idle) {
     if (overflowed_) idle = 0;
-    const size_t repeated = std::min(idle, idle_last_time_);
+    const size_t repeated = std::min(idle, 2 * idle_last_time_);
     idle_last_time_ = idle;
     overflowed_ = false;
     return std::max(repeated, always_kept_);

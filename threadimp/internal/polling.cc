@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <list>
 #include <new>
-#include <vector>
 
 #include "threadimp/internal/ending.h"
 #include "threadimp/internal/wait.h"
@@ -40,13 +40,13 @@ void collect_timers(Scheduler& scheduler) {
 
 void sort_due(Scheduler& scheduler) {
   WaitQueue& due = scheduler.due;
-  std::vector<ThreadImp*> waiters;
+  std::list<ThreadImp*> waiters;
   try {
     for (ThreadImp* at = due.head; at != nullptr; at = due.after(at)) waiters.push_back(at);
   } catch (const std::bad_alloc&) {
     return;  // Out of order is better than not at all.
   }
-  std::ranges::stable_sort(waiters, scheduler.policy.wakes_before);
+  waiters.sort(scheduler.policy.wakes_before);
   due = {};
   for (ThreadImp* waiter : waiters) due.push_back(waiter);
 }

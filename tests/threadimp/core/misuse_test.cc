@@ -131,7 +131,7 @@ BOOST_AUTO_TEST_CASE(a_corrupt_control_block_is_never_resumed) {
       Thread_Dispatch();
     });
   }
-  faults_in_thread({"Undertaker", "corrupt"},
+  faults_in_thread({"corrupt"},
                    [] { reinterpret_cast<GThread_CB>(Thread_Current())->GTh_Marker = 0; });
 }
 

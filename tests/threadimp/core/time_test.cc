@@ -96,7 +96,7 @@ BOOST_AUTO_TEST_CASE(timers_that_fall_due_together_wake_by_deadline_then_by_call
     }));
     if (index % 3 != 0) expected.push_back(index);
   }
-  std::ranges::stable_sort(expected, {}, [&](size_t index) { return deadlines[index]; });
+  std::ranges::sort(expected, {}, [&](size_t index) { return std::pair(deadlines[index], index); });
   start(kStatic, [&] {
     for (size_t index = 0; index < threads.size(); index += 3) Thread_Cancel(threads[index]);
     stopped_at.reset();

@@ -175,7 +175,8 @@ BOOST_AUTO_TEST_CASE(every_length_is_copied_exactly_by_every_loop) {
   const int fused_bytes = 2 * 16 * (16 * 272 * 273 / 2);
   for (const char* loop : {"sse2", "avx2", "avx512", ""}) {
     const support::Outcome outcome = run_with(loop);
-    BOOST_CHECK_EQUAL(outcome.out + outcome.err,
+    BOOST_CHECK_EQUAL(outcome.err, "");
+    BOOST_CHECK_EQUAL(outcome.out,
                       "272 lengths, " + std::to_string(fused_bytes) + " bytes fused\n");
   }
   const support::Outcome refused = run_with("mmx");

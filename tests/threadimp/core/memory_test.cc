@@ -167,7 +167,9 @@ BOOST_AUTO_TEST_CASE(steady_work_reuses_its_storage) {
       page_faults_in(3);
       std::printf("%ld", page_faults_in(100));
     });
-    BOOST_TEST(figures[0] < 50U);
+    // A tick goes deeper than a plain yield, so each stack may yet touch one more page, once.
+    // Without reuse there would be 5,000 faults or more.
+    BOOST_TEST(figures[0] <= 100U);
   }
 }
 

@@ -19,8 +19,8 @@ static_assert(GTS_SWAPPED == 1 && GTS_STATIC_FILL == 2 && GTS_DISCONTIGUOUS == 4
 static_assert(GTS_STATIC == 8 && GTS_PROTECTED == 16 && GTS_ARG_64 == 128 && GT_OK == 0);
 static_assert(GTS_STATIC_RegPerCent(30) == 30 << 8 && GTS_STATIC_RegPerCent(130) == 2 << 8);
 static_assert(GTHREAD_BYTES(1, 0) == 0 && GTHREAD_BYTES(1, 17) == 32 && GTHREAD_BYTES(9, 32) == 32);
-static_assert(IF_TNS__(1, 2) == 2 && IF_TNS__(1 +) 3 == 3 && IF_TNS_MIPS_IPF__(1, 2, 3) == 3);
-static_assert(GTHREAD_DEFAULT_VALUE < 0 && GTH_NULL_PROCADDR == GTH_NULL_PROCADDR_);
+static_assert(IF_TNS__(1, 2) * 100 + (IF_TNS__(1 +) 5) * 10 + IF_TNS_MIPS_IPF__(1, 2, 3) == 253);
+static_assert(GTHREAD_DEFAULT_VALUE < 0 && GTH_NULL_PROCADDR_ == nullptr);
 
 std::vector<int64_t> received;
 size_t argument_count = 0;

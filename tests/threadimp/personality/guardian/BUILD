@@ -1,0 +1,40 @@
+load("//tools:rules.bzl", "gthread_library", "gthread_test")
+
+gthread_test(
+    name = "guardian_test",
+    srcs = [
+        "faults_test.cc",
+        "memory_test.cc",
+        "messages_test.cc",
+        "threads_test.cc",
+    ],
+    linkopts = ["-no-pie"],  # For the 32-bit model.
+    deps = [
+        ":nonstop_c",
+        ":scenario",
+        "//threadimp/personality/guardian",
+        "//threadimp/personality/guardian:protocol",
+    ],
+)
+
+gthread_library(
+    name = "nonstop_c",
+    testonly = True,
+    srcs = ["nonstop_c.c"],
+    copts = [
+        "-std=c99",
+        "-pedantic",
+    ],
+    deps = ["//threadimp/personality/guardian"],
+)
+
+gthread_library(
+    name = "scenario",
+    testonly = True,
+    srcs = ["scenario.cc"],
+    hdrs = ["scenario.h"],
+    deps = [
+        "//tests/support",
+        "//threadimp/personality/guardian",
+    ],
+)

@@ -131,7 +131,7 @@ inline char* BlockPool::allocate_at_hand(size_t capacity) {
     return nullptr;
   }
   char* block = reinterpret_cast<char*>(slab->freed);
-  if (block != nullptr) {
+  if (block != nullptr) [[likely]] {
     slab->freed = slab->freed->next;
   } else {
     block = slab->unused;

@@ -71,9 +71,12 @@ class Undertaker {
                                static_cast<void*>(cb), error == GT_BAD_CB ? "" : " or a neighbour");
     }
     const auto bytes = static_cast<size_t>(cb->StackSize);
+    if (bytes == 0) [[likely]] {
+      return;
+    }
     if (GTHREAD_STATIC(cb)) {
       stacks_.release({gthread::internal::static_base(cb), bytes});
-    } else if (bytes > 0) {
+    } else {
       blocks_.release(cb->SwapArea, bytes);
     }
   }

@@ -18,8 +18,12 @@ namespace {
   if (has(thread, kBackground)) [[unlikely]] {
     ++scheduler.census.background_ended;
   }
-  if (GTHREAD_STATIC(&thread->cb)) --scheduler.census.living_static;
-  if (scheduler.swapper.Occupant == &thread->cb) scheduler.swapper.Occupant = nullptr;
+  if (scheduler.swapper.Occupant == &thread->cb) [[likely]] {
+    scheduler.swapper.Occupant = nullptr;
+  }
+  if (GTHREAD_STATIC(&thread->cb)) [[unlikely]] {
+    --scheduler.census.living_static;
+  }
   return scheduler.undertaker.receive(&thread->cb);
 }
 

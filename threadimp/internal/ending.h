@@ -23,7 +23,9 @@ void summon_undertaker(Scheduler& scheduler);
 void bury_dead(Scheduler& scheduler);
 
 inline void release_record(Scheduler& scheduler, ThreadImp* thread) {
-  if (thread->extras != nullptr) release_extras(scheduler, thread);
+  if (thread->extras != nullptr) [[unlikely]] {
+    release_extras(scheduler, thread);
+  }
   thread->state = State::kFree;
   scheduler.undertaker.blocks().release(thread, sizeof(ThreadImp));
 }

@@ -40,7 +40,10 @@ size_t stack_room() {
   GTHREAD_INITIALIZE_(GTHREAD_VERSION, main);
   GTHREAD_SWAPAREA_INVALIDATE(main);
   GTHREAD_SETJMP_(main, GTH_NULL_PROCADDR);
-  GTHREAD_ORIGIN_SET_MOD_(main, static_cast<int32>(cushion + kOwnFrames), GTHREAD_DEFAULT_VALUE);
+  // On a cache line, so that a copy's speed does not depend on where the kernel put the stack.
+  size_t room = cushion + kOwnFrames;
+  room += (reinterpret_cast<uintptr_t>(main->StackStart) - room) % gthread::arch::kCacheLineBytes;
+  GTHREAD_ORIGIN_SET_MOD_(main, static_cast<int32>(room), GTHREAD_DEFAULT_VALUE);
 }
 
 bool create_master(Scheduler& scheduler, size_t cushion) {

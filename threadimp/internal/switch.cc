@@ -62,7 +62,7 @@ void fault_master_too_deep(const char* call, int64_t overrun) {
         "the master is %" PRId64
         " bytes too deep, where swapped threads would overwrite it; raise "
         "Thread_Module_Options.cushion_bytes by at least that",
-        overrun);
+        overrun + static_cast<int64_t>(gthread::arch::kCacheLineBytes));  // The origin is rounded.
 }
 
 [[gnu::noinline]] int reschedule_carefully(Scheduler& scheduler) {

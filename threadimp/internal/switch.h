@@ -33,7 +33,7 @@ int transfer_hooked(ThreadImp* self, ThreadImp* next, Scheduler& scheduler);
   *errno_slot = next->saved_errno;
   scheduler.current = next;
   ++scheduler.switches;
-  return GTHREAD_SWITCH_(&self->cb, &next->cb, next->result, &scheduler.swapper);
+  return gthread_switch(&self->cb, &next->cb, next->result, &scheduler.swapper);
 }
 
 [[gnu::always_inline]] inline int transfer(ThreadImp* self, ThreadImp* next, Scheduler& scheduler) {

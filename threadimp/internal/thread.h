@@ -138,14 +138,16 @@ inline ThreadImp* WaitQueue::after(const ThreadImp* thread) const {
 }
 
 inline void WaitQueue::push_back(ThreadImp* thread) {
-  if (head != nullptr) return link_before(thread, head);
+  if (head != nullptr) [[unlikely]] {
+    return link_before(thread, head);
+  }
   thread->cb.LinkNext = thread->cb.LinkPrev = &thread->cb;
   head = thread;
 }
 
 inline void WaitQueue::remove(ThreadImp* thread) {
   ThreadImp* next = next_in_ring(thread);
-  if (next == thread) {
+  if (next == thread) [[likely]] {
     head = nullptr;
     return;
   }

@@ -55,7 +55,7 @@ inline void make_ready(Scheduler& scheduler, ThreadImp* thread, int result) {
 // `queue` is known not to be in a swapped thread's frames.
 [[gnu::always_inline]] inline int park(Scheduler& scheduler, WaitQueue* queue, State reason,
                                        Deadline deadline, intptr_t datum = 0) {
-  if (deadline != kForever || has(scheduler.current, kCancelled)) {
+  if (deadline != kForever || has(scheduler.current, kCancelled)) [[unlikely]] {
     return personality::park(queue, reason, deadline, datum);
   }
   return block(scheduler, queue, reason, datum, Interruptible::kYes);
@@ -64,11 +64,13 @@ inline void make_ready(Scheduler& scheduler, ThreadImp* thread, int result) {
 // Wakes the first waiter of a queue that is not empty, nor a descriptor's.
 inline void wake_first(Scheduler& scheduler, WaitQueue& queue, int result) {
   ThreadImp* waiter = queue.head;
-  if ((waiter->timer_slot | (waiter->flags & kWatch)) != 0) {
+  if ((waiter->timer_slot | (waiter->flags & kWatch)) != 0) [[unlikely]] {
     return personality::wake(waiter, result);
   }
   queue.remove(waiter);
-  make_ready(scheduler, waiter, result);
+  waiter->result = result;
+  waiter->state = State::kReady;
+  scheduler.ready.hand_over_to(waiter, scheduler.current);
 }
 
 }  // namespace threadimp::internal

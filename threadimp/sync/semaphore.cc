@@ -55,7 +55,7 @@ Thread_Semaphore* Thread_Semaphore_New(long count) {
 
 int Thread_Semaphore_Wait(Thread_Semaphore* semaphore, int64_t timeout) {
   require_semaphore(semaphore, __func__);
-  if (!semaphore->affinity.is_callers() || semaphore->count > 0 || timeout >= 0) {
+  if (!semaphore->affinity.is_callers() || semaphore->count > 0 || timeout >= 0) [[unlikely]] {
     return wait_in_general(semaphore, timeout);
   }
   return internal::park(*internal::this_scheduler, &semaphore->waiters, internal::State::kSemaphore,
@@ -64,7 +64,7 @@ int Thread_Semaphore_Wait(Thread_Semaphore* semaphore, int64_t timeout) {
 
 void Thread_Semaphore_Post(Thread_Semaphore* semaphore) {
   require_semaphore(semaphore, __func__);
-  if (!semaphore->affinity.is_callers() || semaphore->waiters.empty()) {
+  if (!semaphore->affinity.is_callers() || semaphore->waiters.empty()) [[unlikely]] {
     return post_in_general(semaphore);
   }
   internal::wake_first(*internal::this_scheduler, semaphore->waiters, 0);

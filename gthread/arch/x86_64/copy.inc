@@ -6,7 +6,7 @@
 // Odd lengths are covered by moves that overlap, so nothing outside either range is touched.
 
 // More than 64 bytes, through four vector registers of `width` bytes.
-.macro copy_wide width, move, v0, v1, v2, v3
+.macro copy_wide outward, width, move, v0, v1, v2, v3
 .if \width == 64
         cmp     $2 * \width, %rax
         ja      .Lfour\@
@@ -31,13 +31,22 @@
         jmp     .Ldone\@
 .Lmany\@:
 .endif
-        // One vector, and from then on aligned stores: one that splits a line costs double.
+        // One vector, and from then on aligned to the stack, whichever side that is. Then what a
+        // copy in has only just stored can be forwarded to the next copy out.
         \move   (%r8), \v0
         \move   \v0, (%rdi)
-        sub     %rdi, %r8
         lea     -4 * \width(%rdi, %rax), %r10
+.if \outward
+        mov     %r8, %rax
+        sub     %rdi, %r8
+        or      $\width - 1, %rax
+        sub     %r8, %rax
+        lea     1(%rax), %rdi
+.else
+        sub     %rdi, %r8
         add     $\width, %rdi
         and     $-\width, %rdi
+.endif
         cmp     %r10, %rdi
         jae     .Ltail\@
         .p2align 4
@@ -80,18 +89,18 @@
 .Ldone\@:
 .endm
 
-.macro copy_long done
+.macro copy_long done, outward=0
         cmpb    $32, gthread_vector_bytes(%rip)
         jbe     .Lnarrower\@
         // The upper sixteen registers need no vzeroupper.
-        copy_wide 64, vmovdqu64, %zmm16, %zmm17, %zmm18, %zmm19
+        copy_wide \outward, 64, vmovdqu64, %zmm16, %zmm17, %zmm18, %zmm19
         jmp     \done
 .Lnarrower\@:
         jb      .Lsse\@
-        copy_wide 32, vmovdqu, %ymm0, %ymm1, %ymm2, %ymm3
+        copy_wide \outward, 32, vmovdqu, %ymm0, %ymm1, %ymm2, %ymm3
         vzeroupper
         jmp     \done
 .Lsse\@:
-        copy_wide 16, movups, %xmm0, %xmm1, %xmm2, %xmm3
+        copy_wide \outward, 16, movups, %xmm0, %xmm1, %xmm2, %xmm3
         jmp     \done
 .endm

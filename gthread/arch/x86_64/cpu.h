@@ -11,6 +11,7 @@
 #include <cstring>
 
 extern "C" {
+int32 gthread_switch(GThread_CB from, GThread_CB to, int32 val, GThread_Swapper* swapper);
 void gthread_enter();
 void gthread_enter_with_image();
 void gthread_copy_frames(void* to, const void* from, size_t bytes);

@@ -157,16 +157,26 @@ function GTHREAD_SWAPIN_SETUP_
 end GTHREAD_SWAPIN_SETUP_
 
 // (%rdi = from, %rsi = to, %edx = val, %rcx = swapper)
-function GTHREAD_SWITCH_, 6
-        cmpl    $CB_VERSION, CB_MARKER(%rsi)
-        jne     gthread_fault_switch
+function GTHREAD_SWITCH_
         cmpl    $CB_VERSION, CB_MARKER(%rdi)
         jne     gthread_fault_switch_from
+        testb   $TRAIT_MAIN, CB_TRAITS(%rsi)
+        jz      gthread_switch
+        // A MainCB with no swap area would pass for a static thread.
+        cmpl    $CB_VERSION, CB_MARKER(%rsi)
+        jne     gthread_fault_switch
+        capture
+        jmp     .Lneeds_master_stack
+end GTHREAD_SWITCH_
+
+// The same for the package, which has checked `from` on resuming it and marks its MainCB.
+        .hidden gthread_switch
+function gthread_switch, 6
+        cmpl    $CB_VERSION, CB_MARKER(%rsi)
+        jne     gthread_fault_switch
         capture
         cmpq    $0, CB_SWAP_AREA(%rsi)
         jne     .Lneeds_master_stack
-        testb   $TRAIT_MAIN, CB_TRAITS(%rsi)
-        jnz     .Lneeds_master_stack
 .Lresume:
         // After a copy in, the stack pointer has already left the caller.
         .cfi_undefined %rip
@@ -230,7 +240,7 @@ function GTHREAD_SWITCH_, 6
 
 .Llong_out:
         back_in_caller
-        copy_long .Lvacant
+        copy_long .Lvacant, 1
 .Lno_occupant:
         // A master that has gone below the origin is in the way like any swapped thread.
         testb   $TRAIT_MAIN, CB_TRAITS(%rdi)
@@ -262,7 +272,7 @@ function GTHREAD_SWITCH_, 6
         mov     SWAPPER_OCCUPANT(%rcx), %r11
         movslq  CB_STACK_USED(%r11), %rax
         jmp     .Lcopy_out
-end GTHREAD_SWITCH_
+end gthread_switch
 
 // Where a new thread is resumed, with %rsi = its block, %rbx = InitialProc, %rbp = FinalProc and
 // its first four arguments in %r12 to %r15. It is the last frame that any unwinder sees.

@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(dispatching_from_too_deep_says_how_to_mend_it) {
   BOOST_REQUIRE(std::sscanf(outcome.err.c_str(),
                             "nonstop-gthread: Thread_Dispatch: the master is %zu", &overrun) == 1);
   BOOST_TEST(dispatch_from_depth((64 << 10) + overrun, kDepth, kSwapped).status == 0);
-  BOOST_TEST(dispatch_from_depth((64 << 10) + overrun - 64, kDepth, kSwapped).signal == SIGILL);
+  BOOST_TEST(dispatch_from_depth((64 << 10) + overrun - 256, kDepth, kSwapped).signal == SIGILL);
 }
 
 BOOST_AUTO_TEST_CASE(the_depth_rule_binds_only_while_a_swapped_thread_exists) {

@@ -33,6 +33,7 @@ gthread_library(
     testonly = True,
     srcs = ["scenario.cc"],
     hdrs = ["scenario.h"],
+    visibility = ["//tests/samples/stock:__pkg__"],
     deps = [
         "//tests/support",
         "//threadimp/personality/guardian",

@@ -46,6 +46,12 @@ auto guardian_number_(const T& value, int) -> decltype(value.has_value(), Guardi
   return value.has_value() ? guardian_number_(*value, 0) : Guardian_Value();
 }
 
+/* A field of the TAL kit, such as a big-endian one. */
+template <class T, class Value = typename T::Value>
+Guardian_Value guardian_number_(const T& field, int) {
+  return {field.value(), sizeof(Value)};
+}
+
 template <class T>
 Guardian_Value guardian_tag_(T tag, long) {
   return {(long long)tag, sizeof(T)};

@@ -1,0 +1,11 @@
+load("//tools:rules.bzl", "gthread_test")
+
+gthread_test(
+    name = "stock_test",
+    srcs = ["stock_test.cc"],
+    data = ["//samples/stock"],
+    deps = [
+        "//tests/threadimp/personality/guardian:scenario",
+        "//threadimp/personality/guardian",
+    ],
+)

@@ -34,7 +34,10 @@ gthread_library(
         # Two links stored as one vector are slow to read back one at a time.
         "-fno-tree-slp-vectorize",
     ],
-    visibility = ["//threadimp/personality:__subpackages__"],
+    visibility = [
+        "//tests/threadimp:__subpackages__",
+        "//threadimp/personality:__subpackages__",
+    ],
     deps = [
         ":headers",
         "//gthread:internal",

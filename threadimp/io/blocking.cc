@@ -30,7 +30,7 @@ class BlockingCall final : public HelperPool::Job {
   // Null if out of memory.
   static BlockingCall* create(const Request& request) {
     std::unique_ptr<BlockingCall> call(new (std::nothrow) BlockingCall(request));
-    if (!call || !call->input_ || !call->output_) return nullptr;
+    if (!call || !call->input_ || !call->output_ || HelperPool::get() == nullptr) return nullptr;
     if (request.input_size > 0) std::memcpy(call->input_.get(), request.input, request.input_size);
     return call.release();
   }
@@ -120,8 +120,7 @@ bool points_into_frames(const Scheduler& scheduler, const void* input, size_t si
 int check(const Scheduler& scheduler, const BlockingCall::Request& request, int64_t timeout) {
   if (is_cancelled(scheduler.current)) return ECANCELED;
   if (points_into_frames(scheduler, request.input, request.input_size)) return EFAULT;
-  if (timeout == 0) return ETIMEDOUT;
-  return HelperPool::get() != nullptr && call_key() ? 0 : ENOMEM;
+  return timeout == 0 ? ETIMEDOUT : 0;
 }
 
 }  // namespace
@@ -140,20 +139,21 @@ int Thread_Call_Blocking(Thread_Blocking_Proc* proc, Thread_Blocking_Proc* disca
   }
   const internal::Deadline deadline = threadimp::personality::deadline_after(timeout);
   const BlockingCall::Request request{proc, discard, input, input_size, output_size};
-  int error = check(scheduler, request, timeout);
-  BlockingCall* call = error == 0 ? BlockingCall::create(request) : nullptr;
+  const std::optional<Thread_Key> key = internal::call_key();
+  BlockingCall* call = key ? BlockingCall::create(request) : nullptr;
   if (call == nullptr) {
     if (discard != nullptr) {
       if (output_size > 0) std::memset(output, 0, output_size);
       discard(input, output);
     }
-    return error != 0 ? error : ENOMEM;
+    return ENOMEM;
   }
 
-  error = Thread_Data_Set(*internal::call_key(), call);
+  int error = check(scheduler, request, timeout);
+  if (error == 0) error = Thread_Data_Set(*key, call);
   if (error == 0) error = call->start();
   if (error == 0) error = call->await(deadline);
-  Thread_Data_Set(*internal::call_key(), nullptr);
+  Thread_Data_Set(*key, nullptr);
   if (error == 0) {
     call->finish(output, output_size);
   } else {

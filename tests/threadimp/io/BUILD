@@ -1,0 +1,24 @@
+load("//tools:rules.bzl", "gthread_test")
+
+gthread_test(
+    name = "io_test",
+    srcs = [
+        "fixture.h",
+        "io_test.cc",
+        "poller_test.cc",
+    ],
+    deps = ["//threadimp"],
+)
+
+gthread_test(
+    name = "outside_test",
+    srcs = [
+        "fixture.h",
+        "outside_test.cc",
+    ],
+    tags = ["tsan"],
+    deps = [
+        "//threadimp",
+        "//threadimp:package",
+    ],
+)

@@ -34,6 +34,12 @@ gthread_library(
         # Two links stored as one vector are slow to read back one at a time.
         "-fno-tree-slp-vectorize",
     ],
+    linkopts = [
+        # libunwind also defines the functions that C++ exceptions use, and libgcc's must win.
+        "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state",
+        "-lunwind-generic",
+        "-lunwind",
+    ],
     visibility = [
         "//tests/threadimp:__subpackages__",
         "//threadimp/personality:__subpackages__",

@@ -5,6 +5,7 @@
 
 #if defined(__x86_64__) && defined(__LP64__)
 #include "gthread/arch/x86_64/cpu.h"
+#include "gthread/arch/x86_64/registers.h"
 #else
 #error "nonstop-gthread supports x86-64 only"
 #endif

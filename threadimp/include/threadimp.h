@@ -18,14 +18,20 @@
 #define THREADIMP_H_
 
 #include <threadimp/blocking.h>
+#include <threadimp/channel.h>
+#include <threadimp/core_channel.h>
+#include <threadimp/event.h>
 #include <threadimp/inspect.h>
 #include <threadimp/io.h>
 #include <threadimp/module.h>
+#include <threadimp/mutex.h>
+#include <threadimp/rwlock.h>
 #include <threadimp/semaphore.h>
 #include <threadimp/signal.h>
 #include <threadimp/socket.h>
 #include <threadimp/thread.h>
 #include <threadimp/thread_data.h>
 #include <threadimp/time.h>
+#include <threadimp/workers.h>
 
 #endif /* THREADIMP_H_ */

@@ -1,0 +1,210 @@
+// One lock guards a channel and the waits in its queue. Whoever ends a wait moves its item and
+// tells its owner, all under that lock. The owner takes the lock again before it believes a timeout
+// or a cancellation, so an item is moved exactly when both sides return 0.
+
+#include <threadimp.h>
+
+#include <cerrno>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <cstring>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <optional>
+
+#include "threadimp/internal/scheduler.h"
+#include "threadimp/personality.h"
+#include "threadimp/sync/duty.h"
+#include "threadimp/sync/item_ring.h"
+#include "threadimp/sync/object.h"
+
+namespace internal = threadimp::internal;
+namespace personality = threadimp::personality;
+using personality::Deadline;
+using Lock = std::unique_lock<std::mutex>;
+
+namespace {
+class Wait;
+}
+
+struct Thread_Core_Channel {
+  std::mutex mutex;
+  internal::ItemRing items;
+  std::list<Wait*> waiters;  // All senders or all receivers, since one of each would have met.
+  int awaited_operation = 0;
+  size_t users = 1;  // The client, and each wait: one that has been served may outlive the client.
+  bool closed = false;
+};
+
+namespace {
+
+void let_go(Thread_Core_Channel* channel, Lock& lock) {
+  const bool last = --channel->users == 0;
+  lock.unlock();
+  if (last) delete channel;
+}
+
+class Wait final : public internal::Duty {
+ public:
+  // Joins the queue. Throws std::bad_alloc.
+  explicit Wait(Thread_Core_Channel* channel)
+      : channel_(channel),
+        item_(new std::byte[channel->items.item_size()]),
+        place_(channel->waiters.insert(channel->waiters.end(), this)) {
+    ++channel->users;
+  }
+
+  void* item() { return item_.get(); }
+
+  // These three are called with the lock held.
+
+  void finish(int result) {
+    channel_->waiters.erase(place_);
+    result_ = result;
+    if (doorbell_) return doorbell_->ring();
+    finished_.notify_one();
+  }
+
+  // Returns why it stopped, which counts only if the wait is still unfinished.
+  int block(Lock& lock, Deadline deadline) {
+    return personality::is_initialised() ? park(lock, deadline) : sleep(lock, deadline);
+  }
+
+  // Releases the lock, and perhaps the channel.
+  int leave(Lock& lock, int why_stopped) {
+    if (!result_) channel_->waiters.erase(place_);
+    let_go(channel_, lock);
+    return result_.value_or(why_stopped);
+  }
+
+ private:
+  int park(Lock& lock, Deadline deadline) {
+    ThreadImp* self = personality::self();
+    if (const int error = prepare(self)) return error;
+    if (const int error = doorbell_.emplace(answer, this).expect(true)) return error;
+    lock.unlock();
+    assign(self);
+    const int result = personality::park(nullptr, personality::State::kChannel, deadline);
+    discharge();
+    lock.lock();
+    return result;
+  }
+
+  int sleep(Lock& lock, Deadline deadline) {
+    const std::chrono::steady_clock::time_point time{std::chrono::nanoseconds(deadline)};
+    finished_.wait_until(lock, time, [&] { return result_.has_value(); });
+    return ETIMEDOUT;
+  }
+
+  static void answer(void* context) {
+    ThreadImp* thread = static_cast<Wait*>(context)->thread();
+    if (personality::is_waiting(thread)) personality::wake(thread, 0);
+  }
+
+  void settle() override {
+    Lock lock(channel_->mutex);
+    leave(lock, 0);
+    delete this;
+  }
+
+  Thread_Core_Channel* channel_;
+  std::unique_ptr<std::byte[]> item_;
+  std::list<Wait*>::iterator place_;
+  std::optional<int> result_;
+  std::optional<personality::Doorbell> doorbell_;
+  std::condition_variable finished_;  // For a kernel thread that has no scheduler.
+};
+
+int wait(Thread_Core_Channel* channel, Lock& lock, int operation, void* item, int64_t timeout) {
+  if (personality::is_initialised() && personality::is_cancelled(personality::self()))
+    return ECANCELED;
+  if (timeout == 0) return ETIMEDOUT;
+  std::unique_ptr<Wait> wait;
+  try {
+    wait = std::make_unique<Wait>(channel);
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
+  }
+  const size_t size = channel->items.item_size();
+  channel->awaited_operation = operation;
+  if (operation == THREAD_CHANNEL_SEND) std::memcpy(wait->item(), item, size);
+  const int result = wait->leave(lock, wait->block(lock, personality::deadline_after(timeout)));
+  if (result == 0 && operation == THREAD_CHANNEL_RECEIVE) std::memcpy(item, wait->item(), size);
+  return result;
+}
+
+Lock lock_channel(Thread_Core_Channel* channel, const char* call) {
+  internal::require(channel, "channel", call);
+  return Lock(channel->mutex);
+}
+
+Wait* first_waiting_to(int operation, const Thread_Core_Channel* channel) {
+  const bool found = !channel->waiters.empty() && channel->awaited_operation == operation;
+  return found ? channel->waiters.front() : nullptr;
+}
+
+}  // namespace
+
+Thread_Core_Channel* internal::new_core_channel(size_t capacity, size_t item_size,
+                                                Discard discard) {
+  return new_channel<Thread_Core_Channel>(capacity, item_size, discard);
+}
+
+Thread_Core_Channel* Thread_Core_Channel_New(size_t capacity, size_t item_size) {
+  return internal::new_core_channel(capacity, item_size, nullptr);
+}
+
+int Thread_Core_Channel_Send(Thread_Core_Channel* channel, const void* item, int64_t timeout) {
+  internal::require(item, "item", __func__);
+  Lock lock = lock_channel(channel, __func__);
+  internal::ItemRing& items = channel->items;
+  if (items.points_into_swapped_frames(item)) return EFAULT;
+  if (channel->closed) return EPIPE;
+  if (Wait* receiver = first_waiting_to(THREAD_CHANNEL_RECEIVE, channel)) {
+    items.copy(receiver->item(), item);
+    receiver->finish(0);
+    return 0;
+  }
+  if (items.full()) {
+    return wait(channel, lock, THREAD_CHANNEL_SEND, const_cast<void*>(item), timeout);
+  }
+  items.push(item);
+  return 0;
+}
+
+int Thread_Core_Channel_Receive(Thread_Core_Channel* channel, void* item, int64_t timeout) {
+  internal::require(item, "item", __func__);
+  Lock lock = lock_channel(channel, __func__);
+  internal::ItemRing& items = channel->items;
+  if (Wait* sender = first_waiting_to(THREAD_CHANNEL_SEND, channel)) {
+    items.pop_and_push(item, sender->item());
+    sender->finish(0);
+    return 0;
+  }
+  if (items.empty()) {
+    return channel->closed ? EPIPE : wait(channel, lock, THREAD_CHANNEL_RECEIVE, item, timeout);
+  }
+  items.pop(item);
+  return 0;
+}
+
+void Thread_Core_Channel_Close(Thread_Core_Channel* channel) {
+  const Lock lock = lock_channel(channel, __func__);
+  channel->closed = true;
+  while (!channel->waiters.empty()) channel->waiters.front()->finish(EPIPE);
+}
+
+size_t Thread_Core_Channel_Count(Thread_Core_Channel* channel) {
+  const Lock lock = lock_channel(channel, __func__);
+  return channel->items.count();
+}
+
+void Thread_Core_Channel_Free(Thread_Core_Channel* channel) {
+  if (channel == nullptr) return;
+  Lock lock(channel->mutex);
+  if (!channel->waiters.empty()) internal::fault(__func__, "the channel still has waiters");
+  let_go(channel, lock);
+}

@@ -1,0 +1,44 @@
+#include <threadimp.h>
+
+#include "threadimp/internal/wait.h"
+#include "threadimp/personality.h"
+#include "threadimp/sync/affinity.h"
+#include "threadimp/sync/object.h"
+
+namespace internal = threadimp::internal;
+namespace personality = threadimp::personality;
+
+struct Thread_Event {
+  static constexpr const char* kName = "event";
+
+  internal::WaitQueue waiters;
+  internal::Affinity affinity;
+  bool is_set = false;
+};
+
+Thread_Event* Thread_Event_New() { return internal::new_object<Thread_Event>(); }
+
+int Thread_Event_Wait(Thread_Event* event, int64_t timeout) {
+  internal::Scheduler& scheduler = internal::enter(event, __func__);
+  if (event->is_set) return 0;
+  return internal::park(scheduler, &event->waiters, internal::State::kEvent,
+                        personality::deadline_after(timeout));
+}
+
+void Thread_Event_Set(Thread_Event* event) {
+  internal::enter(event, __func__);
+  event->is_set = true;
+  personality::wake_all(event->waiters, 0);
+}
+
+void Thread_Event_Reset(Thread_Event* event) {
+  internal::enter(event, __func__);
+  event->is_set = false;
+}
+
+int Thread_Event_Is_Set(Thread_Event* event) {
+  internal::enter(event, __func__);
+  return event->is_set ? 1 : 0;
+}
+
+void Thread_Event_Free(Thread_Event* event) { internal::free_object(event, __func__); }

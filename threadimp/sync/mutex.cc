@@ -1,0 +1,109 @@
+#include <threadimp.h>
+
+#include <cerrno>
+
+#include "threadimp/internal/wait.h"
+#include "threadimp/personality.h"
+#include "threadimp/sync/affinity.h"
+#include "threadimp/sync/object.h"
+#include "threadimp/sync/ownership.h"
+
+namespace internal = threadimp::internal;
+namespace personality = threadimp::personality;
+using internal::Scheduler;
+using internal::State;
+
+// It goes straight from one owner to the next, so it has waiters only while it is held.
+struct Thread_Mutex {
+  static constexpr const char* kName = "mutex";
+
+  internal::WaitQueue waiters;
+  internal::Affinity affinity;
+  internal::Ownership owner{waiters};
+};
+
+struct Thread_Condition {
+  static constexpr const char* kName = "condition";
+
+  internal::WaitQueue waiters;
+  internal::Affinity affinity;
+};
+
+namespace {
+
+// EBUSY if the caller would have to wait.
+int try_lock(Thread_Mutex* mutex, ThreadImp* self) {
+  if (const int error = mutex->owner.refusal(self)) return error;
+  if (const int error = internal::Duty::prepare(self)) return error;
+  if (mutex->owner.thread() != nullptr) return EBUSY;
+  mutex->owner.assign(self);
+  return 0;
+}
+
+int unlock(Scheduler& scheduler, Thread_Mutex* mutex) {
+  if (mutex->owner.thread() != scheduler.current) return EPERM;
+  mutex->owner.discharge();
+  if (!mutex->waiters.empty()) {
+    mutex->owner.assign(mutex->waiters.head);
+    internal::wake_first(scheduler, mutex->waiters, 0);
+  }
+  return 0;
+}
+
+int relock(Thread_Mutex* mutex) {
+  const int result = try_lock(mutex, internal::this_scheduler->current);
+  if (result != EBUSY) return result;
+  return personality::park(&mutex->waiters, State::kMutex, personality::kForever, 0,
+                           personality::Interruptible::kNo);
+}
+
+}  // namespace
+
+Thread_Mutex* Thread_Mutex_New() { return internal::new_object<Thread_Mutex>(); }
+
+int Thread_Mutex_Lock(Thread_Mutex* mutex, int64_t timeout) {
+  Scheduler& scheduler = internal::enter(mutex, __func__);
+  const int result = try_lock(mutex, scheduler.current);
+  if (result != EBUSY) return result;
+  return internal::park(scheduler, &mutex->waiters, State::kMutex,
+                        personality::deadline_after(timeout));
+}
+
+int Thread_Mutex_Unlock(Thread_Mutex* mutex) {
+  return unlock(internal::enter(mutex, __func__), mutex);
+}
+
+void Thread_Mutex_Free(Thread_Mutex* mutex) {
+  if (mutex != nullptr && mutex->waiters.empty() && mutex->owner.thread() != nullptr) {
+    internal::fault(__func__, "the mutex is still held");
+  }
+  internal::free_object(mutex, __func__);
+}
+
+Thread_Condition* Thread_Condition_New() { return internal::new_object<Thread_Condition>(); }
+
+int Thread_Condition_Wait(Thread_Condition* condition, Thread_Mutex* mutex, int64_t timeout) {
+  Scheduler& scheduler = internal::enter(condition, __func__);
+  const personality::Deadline deadline = personality::deadline_after(timeout);
+  if (mutex == nullptr) {
+    return internal::park(scheduler, &condition->waiters, State::kCondition, deadline);
+  }
+  if (const int error = unlock(internal::enter(mutex, __func__), mutex)) return error;
+  const int result = internal::park(scheduler, &condition->waiters, State::kCondition, deadline);
+  const int error = relock(mutex);
+  return error != 0 ? error : result;
+}
+
+void Thread_Condition_Signal(Thread_Condition* condition) {
+  Scheduler& scheduler = internal::enter(condition, __func__);
+  if (!condition->waiters.empty()) internal::wake_first(scheduler, condition->waiters, 0);
+}
+
+void Thread_Condition_Broadcast(Thread_Condition* condition) {
+  internal::enter(condition, __func__);
+  personality::wake_all(condition->waiters, 0);
+}
+
+void Thread_Condition_Free(Thread_Condition* condition) {
+  internal::free_object(condition, __func__);
+}

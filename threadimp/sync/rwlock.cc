@@ -1,0 +1,124 @@
+#include <threadimp.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <memory>
+#include <new>
+
+#include "threadimp/internal/wait.h"
+#include "threadimp/personality.h"
+#include "threadimp/sync/affinity.h"
+#include "threadimp/sync/duty.h"
+#include "threadimp/sync/object.h"
+#include "threadimp/sync/ownership.h"
+
+namespace internal = threadimp::internal;
+namespace personality = threadimp::personality;
+using internal::State;
+
+struct Thread_RwLock {
+  static constexpr const char* kName = "read-write lock";
+
+  internal::WaitQueue waiters;  // Each has its Role as its datum.
+  internal::Affinity affinity;
+  internal::Ownership writer{waiters};
+  size_t readers = 0;
+  size_t applications = 0;
+};
+
+namespace {
+
+enum Role : intptr_t { kReader, kWriter };
+
+// Hands the lock to as many as can have it, from the front of the queue.
+void admit(Thread_RwLock* lock) {
+  while (!lock->waiters.empty() && lock->writer.thread() == nullptr) {
+    ThreadImp* first = lock->waiters.head;
+    if (first->datum == kReader) {
+      ++lock->readers;
+    } else if (lock->readers == 0) {
+      lock->writer.assign(first);
+    } else {
+      return;
+    }
+    personality::wake(first, 0);
+  }
+}
+
+// A writer's wait. However it ends, the readers that it held back may be able to go on.
+class Application final : public internal::Duty {
+ public:
+  Application(Thread_RwLock* lock, ThreadImp* writer) : lock_(lock) {
+    ++lock->applications;
+    assign(writer);
+  }
+
+  ~Application() {
+    if (thread() != nullptr) discharge();
+    --lock_->applications;
+    admit(lock_);
+  }
+
+ private:
+  void settle() override { delete this; }
+
+  Thread_RwLock* lock_;
+};
+
+}  // namespace
+
+Thread_RwLock* Thread_RwLock_New() { return internal::new_object<Thread_RwLock>(); }
+
+int Thread_RwLock_Read(Thread_RwLock* lock, int64_t timeout) {
+  internal::Scheduler& scheduler = internal::enter(lock, __func__);
+  if (const int error = lock->writer.refusal(scheduler.current)) return error;
+  // A writer may have given up, and not yet have run.
+  admit(lock);
+  if (lock->writer.thread() == nullptr && lock->waiters.empty()) {
+    ++lock->readers;
+    return 0;
+  }
+  return internal::park(scheduler, &lock->waiters, State::kRwLock,
+                        personality::deadline_after(timeout), kReader);
+}
+
+int Thread_RwLock_Write(Thread_RwLock* lock, int64_t timeout) {
+  ThreadImp* self = internal::enter(lock, __func__).current;
+  if (const int error = lock->writer.refusal(self)) return error;
+  if (const int error = internal::Duty::prepare(self)) return error;
+  if (lock->writer.thread() == nullptr && lock->readers == 0) {
+    lock->writer.assign(self);
+    return 0;
+  }
+  const std::unique_ptr<Application> application(new (std::nothrow) Application(lock, self));
+  if (application == nullptr) return ENOMEM;
+  return personality::park(&lock->waiters, State::kRwLock, personality::deadline_after(timeout),
+                           kWriter);
+}
+
+int Thread_RwLock_Unlock_Read(Thread_RwLock* lock) {
+  internal::enter(lock, __func__);
+  if (lock->readers == 0) return EPERM;
+  --lock->readers;
+  admit(lock);
+  return 0;
+}
+
+int Thread_RwLock_Unlock_Write(Thread_RwLock* lock) {
+  const ThreadImp* self = internal::enter(lock, __func__).current;
+  if (lock->writer.thread() != self) return EPERM;
+  lock->writer.discharge();
+  admit(lock);
+  return 0;
+}
+
+void Thread_RwLock_Free(Thread_RwLock* lock) {
+  if (lock == nullptr) return;
+  if (!lock->waiters.empty() || lock->applications > 0) {
+    internal::fault(__func__, "the read-write lock still has waiters");
+  }
+  if (lock->readers > 0 || lock->writer.thread() != nullptr) {
+    internal::fault(__func__, "the read-write lock is still held");
+  }
+  delete lock;
+}

@@ -1,0 +1,106 @@
+// The library's side of the C++ sync objects and channels.
+
+#include <threadimp.h>
+
+#include <atomic>
+#include <cerrno>
+#include <exception>
+#include <memory>
+#include <threadimp/handle.hpp>
+#include <threadimp/sync.hpp>
+#include <threadimp/wait.hpp>
+
+#include "threadimp/cpp/exiting.h"
+#include "threadimp/personality.h"
+#include "threadimp/sync/duty.h"
+#include "threadimp/sync/item_ring.h"
+
+namespace threadimp::detail {
+namespace {
+
+struct Record : Shared {
+  void* made = nullptr;
+  void (*free)(void* made) = nullptr;
+  std::atomic<size_t> handles = 1;
+
+  template <auto Free, typename Object>
+  void hold(Object* created, const char* name) {
+    if (created == nullptr) throw_error(errno, name);
+    made = created;
+    free = [](void* held) { Free(static_cast<Object*>(held)); };
+  }
+};
+
+// A global's destructor may run under threads that still wait for it or hold it.
+bool may_be_in_use_at_exit() {
+  return internal::is_exiting() && personality::is_initialised() &&
+         (Thread_Next(nullptr) != nullptr || internal::Duty::any_for(personality::self()));
+}
+
+}  // namespace
+
+Shared* new_shared(Kind kind, size_t count, size_t item_size, void (*discard)(void*)) {
+  internal::watch_for_exit();
+  auto record = std::make_unique<Record>();
+  switch (kind) {
+    case Kind::kMutex:
+      record->hold<Thread_Mutex_Free>(Thread_Mutex_New(), "threadimp::Mutex");
+      break;
+    case Kind::kRwLock:
+      record->hold<Thread_RwLock_Free>(Thread_RwLock_New(), "threadimp::SharedMutex");
+      break;
+    case Kind::kCondition:
+      record->hold<Thread_Condition_Free>(Thread_Condition_New(), "threadimp::ConditionVariable");
+      break;
+    case Kind::kSemaphore:
+      record->hold<Thread_Semaphore_Free>(Thread_Semaphore_New(static_cast<long>(count)),
+                                          "threadimp::Semaphore");
+      break;
+    case Kind::kEvent:
+      record->hold<Thread_Event_Free>(Thread_Event_New(), "threadimp::Event");
+      break;
+    case Kind::kChannel:
+      record->hold<Thread_Channel_Free>(internal::new_local_channel(count, item_size, discard),
+                                        "threadimp::Channel");
+      break;
+    case Kind::kCoreChannel:
+      record->hold<Thread_Core_Channel_Free>(internal::new_core_channel(count, item_size, discard),
+                                             "threadimp::CoreChannel");
+      record->object = record->made;
+      break;
+  }
+  return record.release();
+}
+
+void* first_use(Shared* shared) {
+  ensure_scheduler();
+  internal::watch_for_exit();
+  return shared->object = static_cast<Record*>(shared)->made;
+}
+
+void retain(Shared* shared) noexcept {
+  static_cast<Record*>(shared)->handles.fetch_add(1, std::memory_order_relaxed);
+}
+
+void release(Shared* shared) noexcept {
+  auto* record = static_cast<Record*>(shared);
+  if (record->handles.fetch_sub(1, std::memory_order_acq_rel) > 1 || may_be_in_use_at_exit())
+    return;
+  record->free(record->made);
+  delete record;
+}
+
+void fault_not_held(const char* call) noexcept {
+  personality::fault(call, "the caller does not hold the lock");
+}
+
+// It never waits a second time, which might miss a notification that has come in between.
+int await_notification(Thread_Condition* condition, Deadline deadline) noexcept {
+  const int was_shielded = Thread_Cancel_Shield(1);
+  if (std::uncaught_exceptions() == 0) Thread_Cancel_Shield(was_shielded);
+  const int result = Thread_Condition_Wait(condition, nullptr, deadline.timeout());
+  Thread_Cancel_Shield(was_shielded);
+  return result == EINTR ? 0 : result;
+}
+
+}  // namespace threadimp::detail

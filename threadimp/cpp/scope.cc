@@ -1,0 +1,117 @@
+#include <threadimp.h>
+
+#include <cerrno>
+#include <exception>
+#include <system_error>
+#include <threadimp/scope.hpp>
+#include <utility>
+
+#include "threadimp/cpp/task.h"
+#include "threadimp/personality.h"
+
+namespace threadimp {
+namespace detail {
+
+void Family::check_open() {
+  affinity_.scheduler("threadimp::Scope::spawn");
+  if (closed_) {
+    throw std::system_error(EINVAL, std::generic_category(),
+                            "threadimp::Scope::spawn: the scope has ended");
+  }
+  throw_any_exception();
+}
+
+void Family::add(Task* child) {
+  retain();
+  child->family = this;
+  child->older_sibling = youngest_;
+  (youngest_ != nullptr ? youngest_->younger_sibling : oldest_) = child;
+  youngest_ = child;
+  ++size_;
+  if (cancelled_) Thread_Cancel(child->running);
+}
+
+void Family::remove(Task* child) {
+  Task* older = child->older_sibling;
+  Task* younger = child->younger_sibling;
+  (older != nullptr ? older->younger_sibling : oldest_) = younger;
+  (younger != nullptr ? younger->older_sibling : youngest_) = older;
+  --size_;
+}
+
+bool Family::take_exception(const std::exception_ptr& exception) {
+  if (closed_) return false;
+  cancel();
+  if (exception_ == nullptr) exception_ = exception;
+  return true;
+}
+
+void Family::throw_any_exception() {
+  if (exception_ != nullptr) std::rethrow_exception(std::exchange(exception_, nullptr));
+}
+
+void Family::cancel() {
+  ensure_scheduler();
+  affinity_.scheduler("threadimp::Scope::cancel");
+  if (std::exchange(cancelled_, true)) return;
+  for (const Task* child = oldest_; child != nullptr; child = child->younger_sibling) {
+    // One that is being killed is still listed.
+    if (!internal::has_ended(child->running)) Thread_Cancel(child->running);
+  }
+}
+
+// Children mostly end in order of age, so waiting for the youngest takes the fewest wake-ups.
+int Family::wait(Deadline deadline) {
+  while (youngest_ != nullptr) {
+    const int result = Thread_Join(youngest_->running, deadline.timeout());
+    if (result != 0 && result != EINTR) return result;
+  }
+  return 0;
+}
+
+}  // namespace detail
+
+ScopeHandle::ScopeHandle(const ScopeHandle& other) noexcept : family_(other.family_) {
+  family_->retain();
+}
+
+ScopeHandle& ScopeHandle::operator=(const ScopeHandle& other) noexcept {
+  ScopeHandle copy(other);
+  std::swap(family_, copy.family_);
+  return *this;
+}
+
+ScopeHandle::~ScopeHandle() { family_->release(); }
+
+void ScopeHandle::cancel() const { family_->cancel(); }
+
+size_t ScopeHandle::size() const noexcept { return family_->size(); }
+
+Scope::Scope() : ScopeHandle(new detail::Family), uncaught_at_start_(std::uncaught_exceptions()) {}
+
+Scope::~Scope() noexcept(false) {
+  const bool unwinding = std::uncaught_exceptions() > uncaught_at_start_;
+  const int interruption = unwinding ? ECANCELED : family_->wait({});
+  if (size() > 0) {
+    cancel();
+    const CancelShield shield;
+    if (family_->wait({}) != 0) {
+      personality::fault("threadimp::Scope",
+                         "deadlock: its children cannot end, even if cancelled");
+    }
+  }
+  family_->close();
+  if (unwinding) return;
+  family_->throw_any_exception();
+  if (interruption == EDEADLK) detail::throw_error(EDEADLK, "threadimp::Scope");
+}
+
+bool Scope::join_for(Deadline deadline) const {
+  const int result =
+      detail::persist(deadline, [&](int64_t /*timeout*/) { return family_->wait(deadline); });
+  if (!detail::succeeded(result, "threadimp::Scope::join")) return false;
+  family_->throw_any_exception();
+  return true;
+}
+
+}  // namespace threadimp

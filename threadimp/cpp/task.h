@@ -1,0 +1,80 @@
+// What stands behind a C++ Thread and Scope.
+
+#ifndef THREADIMP_CPP_TASK_H_
+#define THREADIMP_CPP_TASK_H_
+
+#include <threadimp.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <threadimp/thread.hpp>
+
+#include "threadimp/sync/affinity.h"
+#include "threadimp/sync/duty.h"
+
+namespace threadimp::detail {
+
+// One block holds this and then its room. Each handle has a reference, and so has the thread until
+// it ends: the task is its duty, so no way of ending is missed.
+class Task final : public internal::Duty {
+ public:
+  enum class Outcome : uint8_t { kNone, kResult, kException };
+
+  explicit Task(const TaskType& type) : type(type) {}
+
+  bool has_call = false;
+  bool joined = false;
+  Outcome outcome = Outcome::kNone;
+  std::atomic<uint32_t> references = 1;
+  const TaskType& type;
+  ThreadImp* running = nullptr;  // Unlike thread(), it stays while the duty is being settled.
+  std::exception_ptr exception;
+  Family* family = nullptr;
+  Task* older_sibling = nullptr;
+  Task* younger_sibling = nullptr;
+
+ private:
+  void settle() override;
+};
+
+// A scope's state. Its handles and its tasks each have a reference.
+class Family {
+ public:
+  void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
+  void release() {
+    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+  }
+
+  // Throws if there may be no new child.
+  void check_open();
+  void add(Task* child);
+  void remove(Task* child);
+
+  // False if the scope has gone, and cannot take it.
+  bool take_exception(const std::exception_ptr& exception);
+  void throw_any_exception();
+
+  void cancel();
+
+  // One wait after another, until there is no child or one fails.
+  int wait(Deadline deadline);
+
+  void close() { closed_ = true; }
+  [[nodiscard]] size_t size() const { return size_; }
+
+ private:
+  std::atomic<size_t> references_ = 1;
+  internal::Affinity affinity_;
+  Task* oldest_ = nullptr;
+  Task* youngest_ = nullptr;
+  size_t size_ = 0;
+  std::exception_ptr exception_;
+  bool cancelled_ = false;
+  bool closed_ = false;
+};
+
+}  // namespace threadimp::detail
+
+#endif  // THREADIMP_CPP_TASK_H_

@@ -1,0 +1,113 @@
+// What all waits share: deadlines and cancellation. Part of <threadimp/threadimp.hpp>.
+
+#ifndef THREADIMP_WAIT_HPP_
+#define THREADIMP_WAIT_HPP_
+
+#include <threadimp/thread.h>
+#include <threadimp/time.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdint>
+#include <exception>
+
+namespace threadimp {
+
+// Thrown by every wait of a cancelled thread, unless it is shielded or is already unwinding. It
+// ends the thread quietly. It is no std::exception, so a handler that logs errors and goes on lets
+// it by.
+class Cancelled {};
+
+// While one exists, the waits of the thread that made it ignore cancellation.
+class CancelShield {
+ public:
+  CancelShield() : was_up_(Thread_Cancel_Shield(1)) {}
+  CancelShield(const CancelShield&) = delete;
+  CancelShield& operator=(const CancelShield&) = delete;
+  ~CancelShield() { Thread_Cancel_Shield(was_up_); }
+
+ private:
+  int was_up_;
+};
+
+// When a wait gives up. Pass any std::chrono duration or time point where one is wanted.
+class Deadline {
+ public:
+  // Never.
+  constexpr Deadline() = default;
+
+  // From now. More than a century is never.
+  template <typename Rep, typename Period>
+  Deadline(std::chrono::duration<Rep, Period> duration) {
+    after(std::chrono::duration<double, std::micro>(duration).count());
+  }
+
+  // A later change to the system clock does not move it.
+  template <typename Clock, typename Duration>
+  Deadline(std::chrono::time_point<Clock, Duration> time) {
+    using Wide = std::chrono::duration<long double, std::micro>;
+    after(static_cast<double>(
+        (Wide(time.time_since_epoch()) - Wide(Clock::now().time_since_epoch())).count()));
+  }
+
+  static Deadline at_once() { return std::chrono::microseconds(0); }
+
+  // What is left, as a timeout of the C API.
+  [[nodiscard]] std::int64_t timeout() const {
+    if (time_ <= 0) return time_;
+    const std::int64_t left = time_ - Thread_Now();
+    return left > 0 ? left : 0;
+  }
+
+ private:
+  void after(double microseconds) {
+    constexpr double kCentury = 3.2e15;
+    if (microseconds > kCentury) return;
+    // Both the clock and the conversion round down, and a wait must not end early.
+    time_ = microseconds > 0 ? Thread_Now() + static_cast<std::int64_t>(microseconds) + 2 : 0;
+  }
+
+  std::int64_t time_ = -1;  // As Thread_Now; or 0 for at once, or -1 for never.
+};
+
+// What templates and inline functions need. It is not for clients.
+namespace detail {
+
+// Cancelled for ECANCELED, and std::system_error for the rest.
+[[noreturn]] void throw_error(int error, const char* call);
+
+// Thread_Module_Init, unless it has been done.
+void ensure_scheduler();
+
+// Repeats a wait of the C API until it has a result. A destructor that runs because of an exception
+// must not throw another, so there the wait is shielded.
+template <typename Wait>
+[[gnu::always_inline]] inline int persist(Deadline deadline, Wait wait) {
+  bool shielded = false;
+  int result = 0;
+  while (true) {
+    result = wait(deadline.timeout());
+    if (result == ECANCELED && std::uncaught_exceptions() > 0) {
+      shielded = true;
+      Thread_Cancel_Shield(1);
+    } else if (result != EINTR) {
+      break;
+    }
+  }
+  if (shielded) Thread_Cancel_Shield(0);
+  return result;
+}
+
+// False if the wait timed out.
+inline bool succeeded(int result, const char* call) {
+  if (result != 0 && result != ETIMEDOUT) throw_error(result, call);
+  return result == 0;
+}
+
+// For a call with a timeout of 0. It is no wait, so cancellation does not concern it.
+inline int tried(int result) { return result == ECANCELED ? ETIMEDOUT : result; }
+
+}  // namespace detail
+}  // namespace threadimp
+
+#endif  // THREADIMP_WAIT_HPP_

@@ -1,0 +1,19 @@
+load("//tools:rules.bzl", "gthread_library")
+
+gthread_library(
+    name = "lineage",
+    testonly = True,
+    srcs = [
+        "model.cc",
+        "scenario.cc",
+    ],
+    hdrs = [
+        "model.h",
+        "scenario.h",
+    ],
+    visibility = ["//tests/threadimp/personality:__subpackages__"],
+    deps = [
+        "//tests/support",
+        "//threadimp",
+    ],
+)

@@ -1,0 +1,177 @@
+// Rex's I/O handlers. The poller stands in for SIGIO, and a background thread that outranks every
+// other stands in for the idle thread, so a handler has a stack and a pcb of its own.
+
+#include <lwp.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <csignal>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "threadimp/lineage/polled.h"
+#include "threadimp/lineage/turns.h"
+#include "threadimp/personality/rex/process.h"
+
+namespace threadimp::rex {
+namespace {
+
+constexpr size_t kHandlerStack = 1 << 20;
+
+struct sigaction ignore_sigio() {
+  struct sigaction ignore = {};
+  struct sigaction earlier = {};
+  ignore.sa_handler = SIG_IGN;
+  sigaction(SIGIO, &ignore, &earlier);
+  return earlier;
+}
+
+class Handlers {
+ public:
+  using Function = void (*)(void* context, int fd);
+
+  // Never destroyed. Throws if out of memory.
+  static Handlers& get() {
+    static auto* const handlers = new Handlers;
+    return *handlers;
+  }
+
+  // Returns 0 or an errno value. Throws if out of memory.
+  int add(int fd, Function function, void* context) {
+    if (count_ >= static_cast<size_t>(getdtablesize())) return EMFILE;
+    if (thread_ == nullptr && !start_thread()) return ENOMEM;
+    due_.reserve(std::bit_ceil(descriptors_.size() + 1));
+    std::list<Handler> added{{function, context, ++serial_}};
+    Descriptor& descriptor = descriptors_.try_emplace(fd, fd).first->second;
+    descriptor.handlers.splice(descriptor.handlers.end(), added);
+    if (count_++ == 0) earlier_sigio_ = ignore_sigio();
+    const int error = descriptor.watch.arm_on_descriptor(fd, POLLIN);
+    // EPERM is for a regular file, which never raised SIGIO either.
+    if (error == 0 || error == EPERM) return 0;
+    remove(fd);
+    return error;
+  }
+
+  bool remove(int fd) {
+    const auto found = descriptors_.find(fd);
+    if (found == descriptors_.end()) return false;
+    Descriptor& descriptor = found->second;
+    descriptor.handlers.pop_back();
+    if (descriptor.handlers.empty()) {
+      if (descriptor.is_due) std::erase(due_, &descriptor);
+      descriptors_.erase(found);
+    }
+    if (--count_ == 0) sigaction(SIGIO, &earlier_sigio_, nullptr);
+    return true;
+  }
+
+ private:
+  struct Handler {
+    Function function;
+    void* context;
+    uint64_t serial;
+  };
+
+  struct Descriptor {
+    explicit Descriptor(int number) : fd(number), watch(on_input, this) {}
+
+    int fd;
+    bool is_due = false;
+    std::list<Handler> handlers;  // The newest is last, and hides the others.
+    personality::Watch watch;
+  };
+
+  static void on_input(void* context, int result) {
+    if (result != 0) return;  // It has been closed.
+    Handlers& self = get();
+    Descriptor& descriptor = *static_cast<Descriptor*>(context);
+    personality::arm_for_next_arrival(descriptor.watch, descriptor.fd, POLLIN);
+    if (!std::exchange(descriptor.is_due, true)) self.due_.push_back(&descriptor);
+    if (personality::is_waiting(self.thread_)) personality::wake(self.thread_, 0);
+  }
+
+  bool start_thread() {
+    ThreadImp* thread =
+        personality::start_errand(personality::Urgency::kAtOnce, kHandlerStack, run, nullptr);
+    if (thread == nullptr) return false;
+    Process* process = Family::get("sigioset").adopt(thread);
+    if (process == nullptr) {
+      personality::kill(thread);
+      return false;
+    }
+    process->pri = MAXPRI - 1;
+    thread_ = thread;
+    return true;
+  }
+
+  static void run(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
+    while (true) {
+      may_switch = false;
+      personality::call_without_switching([](void* /*unused*/) { get().serve(); }, nullptr);
+      may_switch = true;
+      personality::park(nullptr, personality::State::kSuspend, personality::kForever, 0,
+                        personality::Interruptible::kNo);
+    }
+  }
+
+  // Newest first. A handler may add and remove any, its own included.
+  void serve() {
+    std::ranges::sort(due_, {}, [](const Descriptor* due) { return due->handlers.back().serial; });
+    while (!due_.empty()) {
+      Descriptor& descriptor = *due_.back();
+      due_.pop_back();
+      descriptor.is_due = false;
+      // An earlier handler may have taken the input, and this one would block on reading.
+      pollfd request{descriptor.fd, POLLIN, 0};
+      if (TEMP_FAILURE_RETRY(poll(&request, 1, 0)) != 1 || request.revents == POLLNVAL) continue;
+      const Handler handler = descriptor.handlers.back();
+      handler.function(handler.context, descriptor.fd);
+    }
+  }
+
+  std::map<int, Descriptor> descriptors_;
+  std::vector<Descriptor*> due_;  // Has room for all, since the poll cannot fail.
+  ThreadImp* thread_ = nullptr;
+  size_t count_ = 0;
+  uint64_t serial_ = 0;
+  struct sigaction earlier_sigio_ = {};
+};
+
+}  // namespace
+
+void disarm_sigio() {
+  struct sigaction action = {};
+  sigaction(SIGIO, nullptr, &action);
+  if (action.sa_handler == SIG_DFL) ignore_sigio();
+}
+
+}  // namespace threadimp::rex
+
+using threadimp::rex::Family;
+using threadimp::rex::Handlers;
+
+int sigioset(int fd, lwp_function_ han, void* ctx) {
+  Family::get(__func__);
+  if (han == nullptr) threadimp::personality::fault(__func__, "the handler is null");
+  threadimp::personality::refuse_swapped_local(__func__, "ctx", ctx);
+  try {
+    const int error = Handlers::get().add(fd, reinterpret_cast<Handlers::Function>(han), ctx);
+    if (error == 0) return 0;
+    errno = error;
+  } catch (const std::bad_alloc&) {
+    errno = ENOMEM;
+  }
+  return -1;
+}
+
+int sigioclr(int fd) {
+  Family::get(__func__);
+  return Handlers::get().remove(fd) ? 0 : -1;
+}

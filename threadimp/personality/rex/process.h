@@ -1,0 +1,47 @@
+// A Rex thread's record, and what the parts of the personality share.
+
+#ifndef THREADIMP_PERSONALITY_REX_PROCESS_H_
+#define THREADIMP_PERSONALITY_REX_PROCESS_H_
+
+#include <lwp.h>
+
+#include "threadimp/lineage/family.h"
+
+extern "C" pcb* currp;
+
+namespace threadimp::rex {
+
+struct Process : pcb, personality::Member<Process> {
+  static constexpr const char* kInitCall = "initlp";
+
+  Process() : pcb{} {}
+
+  void on_join() {
+    context = thread;
+    pri = Thread_Priority(thread);
+  }
+
+  void on_end() {
+    context = nullptr;
+    dead = 1;
+  }
+};
+
+using Family = personality::Family<Process>;
+
+// After initlp, on its kernel thread, and outside an I/O handler.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local bool may_switch;
+
+inline void require_may_block(const char* call) {
+  if (!may_switch) [[unlikely]] {
+    Family::get(call);
+    personality::fault(call, "called in an I/O handler, which must not block");
+  }
+}
+
+// Keeps a descriptor with O_ASYNC from ending the process.
+void disarm_sigio();
+
+}  // namespace threadimp::rex
+
+#endif  // THREADIMP_PERSONALITY_REX_PROCESS_H_

@@ -1,0 +1,75 @@
+// Rex's semaphores, and the queues that clients build their own with.
+
+#include "threadimp/lineage/semaphores.h"
+
+#include <lwp.h>
+
+#include <cstdlib>
+
+#include "threadimp/lineage/turns.h"
+#include "threadimp/personality/rex/process.h"
+
+namespace personality = threadimp::personality;
+using personality::fault;
+using personality::Semaphores;
+using threadimp::rex::Family;
+
+namespace {
+
+static_assert(sizeof(sem::lwp_tickets_) == sizeof(Semaphores::Tickets));
+
+// A client that sets up a semaphore by hand knows only of `count` and `q`.
+Semaphores::Tickets& tickets_of(sem& semaphore) {
+  auto& tickets = *reinterpret_cast<Semaphores::Tickets*>(semaphore.lwp_tickets_);
+  if (semaphore.q.head == nullptr) tickets = {};
+  return tickets;
+}
+
+}  // namespace
+
+sem* creats(int count) {
+  auto* semaphore = static_cast<sem*>(std::malloc(sizeof(sem)));
+  if (semaphore != nullptr) *semaphore = {count, {}, {}};
+  return semaphore;
+}
+
+void waits(sem* s) {
+  Family& family = Family::get(__func__);
+  if (!Semaphores::count_down(__func__, s != nullptr ? &s->count : nullptr)) return;
+  threadimp::rex::require_may_block(__func__);
+  Semaphores::Tickets& tickets = tickets_of(*s);
+  if (currp == nullptr) currp = &family.caller(__func__);
+  s->q.tail = currp;
+  if (s->q.head == nullptr) s->q.head = currp;
+  family.semaphores().wait(__func__, tickets);
+}
+
+void signals(sem* s) {
+  Family& family = Family::get(__func__);
+  if (!Semaphores::count_up(__func__, s != nullptr ? &s->count : nullptr)) return;
+  Semaphores::Tickets& tickets = tickets_of(*s);
+  const int woken = family.semaphores().release(tickets);
+  if (tickets.empty()) {
+    s->q = {};
+  } else {
+    const ThreadImp* next = Semaphores::first_alive(tickets);
+    s->q.head = next != nullptr ? Family::record_of(next) : s->q.tail;
+  }
+  personality::yield_to_higher(woken);
+}
+
+void toq(lpq* q, pcb* p) {
+  if (q == nullptr || p == nullptr) fault(__func__, "the queue or the thread is null");
+  p->next = nullptr;
+  (q->head == nullptr ? q->head : q->tail->next) = p;
+  q->tail = p;
+}
+
+pcb* hoq(lpq* q) {
+  if (q == nullptr) fault(__func__, "the queue is null");
+  pcb* head = q->head;
+  if (head == nullptr) return nullptr;
+  q->head = head->next;
+  if (q->head == nullptr) q->tail = nullptr;
+  return head;
+}

@@ -1,0 +1,161 @@
+// Rex's threads: creating them, taking turns, sleeping and ending.
+
+#include <lwp.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <span>
+
+#include "threadimp/lineage/settings.h"
+#include "threadimp/lineage/turns.h"
+#include "threadimp/personality/rex/process.h"
+
+pcb* currp = nullptr;
+
+constinit thread_local bool threadimp::rex::may_switch = false;
+
+namespace personality = threadimp::personality;
+using personality::fault;
+using personality::State;
+using threadimp::rex::Family;
+using threadimp::rex::may_switch;
+using threadimp::rex::Process;
+using threadimp::rex::require_may_block;
+
+namespace {
+
+void publish(ThreadImp* next) { currp = Family::record_of(next); }
+
+Process& named_or_caller(const char* call, pcb* handle) {
+  Family& family = Family::get(call);
+  if (handle == nullptr) currp = handle = &family.caller(call);
+  return *static_cast<Process*>(handle);
+}
+
+void run_entry(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
+  reinterpret_cast<void (*)(int, char**, void*)>(currp->entry)(currp->argc, currp->argv,
+                                                               currp->envp);
+}
+
+bool is_in_reschedp(const Process& process) { return process.thread->state == State::kSuspend; }
+
+// The running thread cannot stand in the ready queue a second time, so this stands there for it.
+void give_up_place(intptr_t argument, intptr_t /*p2*/, intptr_t /*p3*/) {
+  const Process& process = Family::errand_arrives(argument);
+  if (!is_in_reschedp(process)) return;
+  personality::wake(process.thread, 0);
+  personality::move_to_front(process.thread);
+}
+
+void destroy_ready_threads(Family& family) {
+  for (auto next = family.living().begin(); next != family.living().end();) {
+    Process& process = *next++;
+    const bool is_ready = process.thread->state == State::kReady || process.errand != nullptr;
+    if (is_ready && &process != currp) family.destroy("initlp", process);
+  }
+}
+
+}  // namespace
+
+pcb* initlp(int pri) {
+  if (Family::started()) require_may_block(__func__);
+  const int interval = personality::wanted_poll_interval(__func__, "GTHREAD_REX_LCOUNT");
+  pri = personality::clamp_priority(pri);
+  Process* process = Family::start(pri, publish, {.interval = interval});
+  if (process == nullptr) return nullptr;
+  process->pri = pri;
+  process->envp = nullptr;
+  currp = process;
+  may_switch = true;
+  destroy_ready_threads(Family::get(__func__));
+  threadimp::rex::disarm_sigio();
+  return process;
+}
+
+pcb* creatp(int pri, lwp_function_ entry, int size, int argc, char** argv, void* envp) {
+  Family& family = Family::get(__func__);
+  if (entry == nullptr) fault(__func__, "the entry function is null");
+  personality::refuse_swapped_local(__func__, "argv", argv);
+  personality::refuse_swapped_local(__func__, "envp", envp);
+  Process* process = family.create(__func__, pri, size, run_entry);
+  if (process == nullptr) return nullptr;
+  const std::span stack = personality::stack_of(process->thread, size);
+  process->sbtm = stack.data();
+  process->size = static_cast<int>(stack.size());
+  process->entry = entry;
+  process->argc = argc;
+  process->argv = argv;
+  process->envp = envp;
+  if (may_switch) personality::yield();
+  return process;
+}
+
+[[gnu::aligned(64)]] void yieldp() {
+  if (may_switch) [[likely]] {
+    return personality::yield();
+  }
+  // A handler outranks every thread, so there is nobody for it to yield to.
+  Family::get(__func__);
+}
+
+void reschedp() {
+  require_may_block(__func__);
+  Thread_Suspend();
+}
+
+void readyp(pcb* p) {
+  Process& process = named_or_caller(__func__, p);
+  if (process.thread == nullptr || process.errand != nullptr) return;
+  if (process.thread != personality::self()) {
+    if (is_in_reschedp(process)) Thread_Ready(process.thread);
+  } else if (may_switch) {
+    Family::send_errand(__func__, process, personality::Urgency::kInTurn, give_up_place);
+  }
+}
+
+int prisetp(int pri) {
+  Process& process = named_or_caller(__func__, nullptr);
+  if (!may_switch) return process.pri;
+  process.pri = personality::clamp_priority(pri);
+  return personality::change_priority(process.pri);
+}
+
+void suicidep() {
+  require_may_block(__func__);
+  Thread_Terminate();
+}
+
+void destroyp(pcb* p) {
+  Family& family = Family::get(__func__);
+  if (p == nullptr) fault(__func__, "the thread is null");
+  Process& process = *static_cast<Process*>(p);
+  if (process.thread != nullptr && has(process.thread, threadimp::internal::kBackground)) {
+    fault(__func__, "the thread is the one that runs I/O handlers");
+  }
+  process.dead = 1;
+  family.destroy(__func__, process);
+}
+
+void* getenvp(pcb* p) { return named_or_caller(__func__, p).envp; }
+
+void setenvp(pcb* p, void* envp) { named_or_caller(__func__, p).envp = envp; }
+
+int btmcurrp() {
+  return static_cast<int>(reinterpret_cast<intptr_t>(named_or_caller(__func__, nullptr).sbtm));
+}
+
+int sizecurrp() { return named_or_caller(__func__, nullptr).size; }
+
+void delayp(long usec) {
+  Family::get(__func__);
+  if (usec < 0) fault(__func__, "the delay is negative (%ld)", usec);
+  if (usec == 0) return yieldp();
+  require_may_block(__func__);
+  const personality::Deadline deadline =
+      std::min(personality::deadline_after(usec), personality::kForever - 1);
+  if (personality::park(nullptr, State::kTime, deadline, 0, personality::Interruptible::kNo) ==
+      ENOMEM) {
+    fault(__func__, "out of memory");
+  }
+}

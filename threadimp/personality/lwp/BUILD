@@ -1,0 +1,31 @@
+load("//tools:rules.bzl", "gthread_library")
+
+gthread_library(
+    name = "lwp",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+        "exec/*",
+    ]) + ["//gthread/arch/fork"],
+    hdrs = glob(["include/**/*.h"]),
+    linkopts = [
+        # libunwind also defines the functions that C++ exceptions use, and libgcc's must win.
+        "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state",
+        "-lunwind",
+        "-pthread",
+    ],
+    local_defines = ["LWP_NO_PRAGMAS"],
+    strip_include_prefix = "include",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//threadimp",
+        "//threadimp:package",
+    ],
+)
+
+# For tests that run compilers themselves.
+filegroup(
+    name = "header_files",
+    srcs = glob(["include/**/*.h"]),
+    visibility = ["//tests:__subpackages__"],
+)

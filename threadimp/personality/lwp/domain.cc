@@ -1,0 +1,193 @@
+#include "threadimp/personality/lwp/domain.h"
+
+#include <atomic>
+#include <new>
+
+APTR ThisLWP = nullptr;
+
+namespace threadimp::lwp {
+
+constinit thread_local ThreadImp* switchable = nullptr;
+
+namespace {
+
+using personality::fault;
+using personality::State;
+
+constinit std::atomic<bool> claimed = false;
+constinit std::atomic<Domain*> the_domain = nullptr;
+constinit thread_local bool is_owner = false;
+
+// An LWP's thread keeps its descriptor under this key.
+Thread_Key descriptor_key;
+bool any_ran = false;
+
+void on_switch(ThreadImp* next) {
+  APTR descriptor = personality::data_of(next, descriptor_key);
+  ThisLWP = descriptor;
+  if (descriptor != nullptr) [[likely]] {
+    switchable = next;
+    any_ran = true;
+  } else {
+    switchable = nullptr;
+  }
+}
+
+// It yields all the same, so that timers, descriptors and alerts from outside are noticed.
+[[gnu::noinline]] long switch_alone() {
+  require_lwp("SwitchLWP");
+  personality::yield();
+  return 1;
+}
+
+}  // namespace
+
+Domain::Domain()
+    : doorbell_([](void* self) { static_cast<Domain*>(self)->deliver_posted(); }, this) {}
+
+Domain* Domain::try_claim(const char* call) {
+  if (!is_owner) {
+    if (claimed.exchange(true)) fault(call, "the LWPs belong to another kernel thread");
+    is_owner = true;
+  }
+  if (Domain* domain = existing()) return domain;
+  if (personality::ensure_initialised() != 0) return nullptr;
+  Domain* domain = nullptr;
+  try {
+    domain = new Domain;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+  if (Thread_Key_Create(&descriptor_key, bury) != 0) fault(call, "no per-thread key is left");
+  personality::add_switch_hook(on_switch);
+  the_domain = domain;
+  return domain;
+}
+
+Domain& Domain::claim(const char* call) {
+  Domain* domain = try_claim(call);
+  if (domain == nullptr) fault(call, "there is no memory to start the thread package");
+  return *domain;
+}
+
+bool Domain::is_callers() { return is_owner; }
+
+Domain* Domain::existing() { return the_domain; }
+
+bool Domain::admit(Lwp& lwp) {
+  if (personality::set_data(lwp.thread, descriptor_key, descriptor_of(lwp)) != 0) return false;
+  if (switchable != nullptr) {
+    personality::move_after(lwp.thread, switchable);
+  } else {
+    put_at_head(lwp.thread);
+  }
+  return true;
+}
+
+void Domain::bury(void* descriptor) {
+  Domain& domain = *existing();
+  Lwp& lwp = *domain.table_.find(descriptor);
+  domain.leave_list(lwp.thread);
+  domain.table_.release(lwp);
+  // Other keys' destructors may yet run in this thread.
+  if (ThisLWP == descriptor) ThisLWP = switchable = nullptr;
+}
+
+long Domain::run() {
+  any_ran = false;
+  table_.begin_run();
+  Thread_Dispatch();
+  while (!table_.try_end_run()) {
+    deliver_posted();
+    Thread_Dispatch();
+  }
+  return any_ran ? 1 : 0;
+}
+
+void Domain::wait(Lwp& self) {
+  if (self.alerted) {
+    self.alerted = false;
+    return personality::yield();
+  }
+  leave_list(self.thread);
+  self.waiting = true;
+  personality::park(nullptr, State::kEvent, personality::kForever, 0,
+                    personality::Interruptible::kNo);
+  self.alerted = false;
+}
+
+void Domain::alert(Lwp& lwp) {
+  lwp.alerted = true;
+  if (!lwp.waiting) return;
+  lwp.waiting = false;
+  personality::wake(lwp.thread, 0);
+  put_at_head(lwp.thread);
+}
+
+bool Domain::alert_from_outside(APTR descriptor) {
+  const bool in_this_run = table_.post(descriptor);
+  doorbell_.ring();
+  return in_this_run;
+}
+
+void Domain::deliver_posted() {
+  while (APTR descriptor = table_.take_posted()) {
+    if (Lwp* lwp = table_.find(descriptor)) alert(*lwp);
+  }
+}
+
+// The head may be in one of the package's own waits, and a doorbell may wake the very thread that
+// is on its way to wait. The back of the ring serves in both cases.
+void Domain::put_at_head(ThreadImp* thread) {
+  if (head_ != nullptr && head_->state == State::kReady && thread != personality::self()) {
+    personality::move_before(thread, head_);
+  }
+  head_ = thread;
+}
+
+void Domain::leave_list(ThreadImp* thread) {
+  if (head_ != thread) return;
+  ThreadImp* next = thread->state == State::kReady ? personality::next_ready(thread) : thread;
+  head_ = next != thread && personality::data_of(next, descriptor_key) != nullptr ? next : nullptr;
+}
+
+void refuse_big_stack(const char* call) {
+  if (is_owner && ThisLWP != nullptr && switchable == nullptr) {
+    fault(call, "called inside CallBigStack, whose function must make no such call");
+  }
+}
+
+void require_lwp(const char* call) {
+  if (switchable != nullptr) return;
+  refuse_big_stack(call);
+  fault(call, "called outside an LWP");
+}
+
+}  // namespace threadimp::lwp
+
+namespace lwp = threadimp::lwp;
+
+long RunLWP() {
+  lwp::Domain& domain = lwp::Domain::claim(__func__);
+  lwp::refuse_big_stack(__func__);
+  if (ThisLWP != nullptr) return 0;
+  if (threadimp::personality::self() != threadimp::personality::master()) {
+    lwp::fault(__func__, "called inside a thread; only the master may run LWPs");
+  }
+  return domain.run();
+}
+
+[[gnu::aligned(64)]] long SwitchLWP() {
+  const ThreadImp* self = lwp::switchable;
+  if (self == nullptr || threadimp::personality::next_ready(self) == self) [[unlikely]] {
+    return lwp::switch_alone();
+  }
+  threadimp::personality::yield();
+  return 0;
+}
+
+void WaitLWP() {
+  lwp::require_lwp(__func__);
+  lwp::Domain& domain = *lwp::Domain::existing();
+  domain.wait(*domain.table().find(ThisLWP));
+}

@@ -1,0 +1,41 @@
+/* The Amiga's basic types, with their widths there. A pointer does not fit a LONG here. */
+
+#ifndef AMIGA_EXEC_TYPES_H_
+#define AMIGA_EXEC_TYPES_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define GLOBAL extern
+#define IMPORT extern
+#define STATIC static
+#ifdef __cplusplus
+#define REGISTER
+#else
+#define REGISTER register
+#endif
+
+#ifndef VOID
+#define VOID void
+#endif
+#ifndef TRUE
+#define TRUE 1
+#endif
+#ifndef FALSE
+#define FALSE 0
+#endif
+
+typedef void* APTR;
+typedef int32_t LONG;
+typedef uint32_t ULONG;
+typedef int16_t WORD;
+typedef uint16_t UWORD;
+typedef int16_t SHORT;
+typedef uint16_t USHORT;
+typedef int16_t BOOL;
+typedef int8_t BYTE;
+typedef uint8_t UBYTE;
+typedef unsigned char TEXT;
+typedef unsigned char* STRPTR;
+
+#endif /* AMIGA_EXEC_TYPES_H_ */

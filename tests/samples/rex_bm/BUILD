@@ -1,0 +1,7 @@
+# buildifier: disable=native-sh-test
+sh_test(
+    name = "rex_bm_test",
+    srcs = ["rex_bm_test.sh"],
+    args = ["$(location //samples/rex_bm)"],
+    data = ["//samples/rex_bm"],
+)

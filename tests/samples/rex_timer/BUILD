@@ -1,0 +1,7 @@
+# buildifier: disable=native-sh-test
+sh_test(
+    name = "rex_timer_test",
+    srcs = ["rex_timer_test.sh"],
+    args = ["$(location //samples/rex_timer)"],
+    data = ["//samples/rex_timer"],
+)

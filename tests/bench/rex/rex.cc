@@ -23,12 +23,12 @@
 
 namespace {
 
-constexpr size_t kThreads = 2;
-constexpr size_t kYields = 4'000'000;
+constexpr size_t kYields = 2'000'000;
 constexpr size_t kLives = 200'000;
 constexpr size_t kCrowd = 100'000;
 constexpr int kStackBytes = 8192;
 
+size_t threads = 0;  // That take turns.
 size_t finished = 0;
 double yield_cost = 0;
 
@@ -37,7 +37,7 @@ template <void (*Yield)()>
 void take_turns() {
   Yield();
   const double cost = bench::nanoseconds_per(kYields, [] {
-    for (size_t turn = 0; turn < kYields / kThreads; ++turn) Yield();
+    for (size_t left = kYields / threads; left > 0; --left) Yield();
   });
   if (finished++ == 0) yield_cost = cost;
 }
@@ -51,37 +51,37 @@ double package_yield(bool swapped) {
   if (Thread_Module_Init(nullptr) != 0) std::abort();
   Thread_Options options = THREAD_OPTIONS_INIT;
   options.stack_bytes = swapped ? 0 : kStackBytes;
-  for (size_t index = 0; index < kThreads; ++index) {
+  for (size_t index = 0; index < threads; ++index) {
     Thread_Create_With(
         &options, [](intptr_t, intptr_t, intptr_t) { take_turns<Thread_Yield>(); }, 0, 0, 0);
   }
   Thread_Run();
-  return checked(yield_cost, kThreads);
+  return checked(yield_cost, threads);
 }
 
 double rex_yield(bool /*swapped*/) {
   initlp(2);
-  for (size_t index = 0; index < kThreads; ++index) {
+  for (size_t index = 0; index < threads; ++index) {
     creatp(1, take_turns<yieldp>, kStackBytes, 0, nullptr, nullptr);
   }
   prisetp(0);
-  return checked(yield_cost, kThreads);
+  return checked(yield_cost, threads);
 }
 
 double empire_yield(bool /*swapped*/) {
   static void* context;
   std::array<char, 8> name{"player"};
   lwpInitSystem(2, &context, 0, nullptr);
-  for (size_t index = 0; index < kThreads; ++index) {
+  for (size_t index = 0; index < threads; ++index) {
     lwpCreate(
         1, [](void*) { take_turns<lwpYield>(); }, kStackBytes, 0, name.data(), 0, nullptr, nullptr);
   }
   lwpSetPriority(0);
-  return checked(yield_cost, kThreads);
+  return checked(yield_cost, threads);
 }
 
 double context_switch(bool /*swapped*/) {
-  constexpr size_t kSwitches = 40'000;
+  constexpr size_t kSwitches = 20'000;
   static ucontext_t first;
   static ucontext_t second;
   std::vector<char> stack(64 << 10);
@@ -159,8 +159,13 @@ int main(int argc, char** argv) {
     const std::vector<bench::Peer> peers{
         {"Thread_Yield", apart(package_yield, swapped), at_most(1.5)},
         {"swapcontext", apart(context_switch), at_most(0.05)}};
-    const auto yield = suite.compare("yieldp, " + kind, "ns", apart(rex_yield, swapped), peers);
-    suite.compare("lwpYield, " + kind, "ns", apart(empire_yield, swapped), peers);
+    std::vector<bench::Summary> yield;
+    for (const size_t count : {100, 2}) {
+      threads = count;
+      const std::string among = std::to_string(count) + " " + kind + " threads";
+      yield = suite.compare("yieldp, " + among, "ns", apart(rex_yield, swapped), peers);
+      suite.compare("lwpYield, " + among, "ns", apart(empire_yield, swapped), peers);
+    }
     const auto life = suite.compare("creatp and exit, " + kind, "ns", apart(rex_life, swapped),
                                     {{"State Threads", apart(state_threads_life), at_most(1.5)}});
     if (yield.empty() || life.empty()) continue;

@@ -22,10 +22,12 @@ gthread_library(
         "arch/x86_64/*.S",
         "arch/x86_64/*.cc",
         "internal/*.cc",
+        "tools/*.cc",
     ]),
     hdrs = glob([
         "arch/**/*.h",
         "internal/*.h",
+        "tools/*.h",
     ]),
     linkopts = ["-pthread"],
     textual_hdrs = glob(["arch/**/*.inc"]),

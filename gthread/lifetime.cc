@@ -11,8 +11,10 @@
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
 #include "gthread/internal/segments.h"
+#include "gthread/tools/watch.h"
 
 namespace internal = gthread::internal;
+namespace tools = gthread::tools;
 
 namespace {
 
@@ -104,6 +106,7 @@ int16 GTHREAD_INITIATE_(GThread_CB CB, GThread_CB MainCB, void* Start, int32 Len
   } else {
     internal::describe_static(CB, static_cast<char*>(Start), Length);
     CB->GThread_Private.Reserved |= guard;
+    if (tools::is_watching()) tools::reset_stack(internal::static_limit(CB), CB->StackOrigin);
   }
   if ((Swaptions & GTS_PROTECTED) != 0) CB->GThread_Private.Reserved |= internal::kProtected;
   if ((Swaptions & GTS_STATIC_FILL) != 0) {
@@ -118,6 +121,10 @@ int16 GTHREAD_INITIATE_(GThread_CB CB, GThread_CB MainCB, void* Start, int32 Len
   return GT_OK;
 }
 
-int16 GTHREAD_TERMINATE_(GThread_CB cb) { return internal::end_life(cb); }
+int16 GTHREAD_TERMINATE_(GThread_CB cb) {
+  const int16 result = internal::end_life(cb);
+  if (result == GT_OK && tools::is_watching()) tools::forget(cb);
+  return result;
+}
 
 int32 GTH_GET_ESTIMATED_STACK_SIZE_(int32 sizeEstimate) { return sizeEstimate; }

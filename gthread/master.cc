@@ -9,6 +9,7 @@
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
 #include "gthread/internal/pages.h"
+#include "gthread/tools/watch.h"
 
 namespace internal = gthread::internal;
 
@@ -19,6 +20,7 @@ int16 GTHREAD_INITIALIZE_(int32 Version, GThread_CB MainCB) {
   if (Version != GTHREAD_VERSION) return GT_BAD_VERSION;
   if (MainCB == nullptr) internal::fault("GTHREAD_INITIALIZE_", "MainCB is null");
   gthread::arch::choose_copy_loop();
+  gthread::tools::detect();
   *MainCB = {};
   MainCB->GTh_Marker = GTHREAD_VERSION;
   MainCB->ThreadNext = MainCB->ThreadPrev = MainCB;

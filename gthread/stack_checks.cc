@@ -7,6 +7,7 @@
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/pages.h"
+#include "gthread/tools/memcheck.h"
 
 namespace internal = gthread::internal;
 
@@ -44,6 +45,7 @@ int16 check_captured(const char* call, GThread_CB cb, int32 delta) {
 // a sanitizer would object to, hence the attribute and the plain loop.
 [[gnu::no_sanitize_address]] int32 untouched_bytes(const char* low, int32 most,
                                                    unsigned char blank) {
+  const gthread::tools::memcheck::Muted muted;
   int32 count = 0;
   while (count < most && static_cast<unsigned char>(low[count]) == blank) ++count;
   return count;

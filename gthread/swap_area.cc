@@ -5,9 +5,12 @@
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
+#include "gthread/tools/memcheck.h"
+#include "gthread/tools/watch.h"
 
 namespace arch = gthread::arch;
 namespace internal = gthread::internal;
+namespace memcheck = gthread::tools::memcheck;
 
 namespace {
 
@@ -47,6 +50,9 @@ int16 GTH_STACK_SAVE_(GThread_CB cb) {
     internal::fault("GTH_STACK_RESTORE_",
                     "the frames would overwrite the caller; call it from the ResumeProc of "
                     "GTHREAD_SWAPIN_SETUP_");
+  }
+  if (gthread::tools::is_watching()) [[unlikely]] {
+    memcheck::mark(memcheck::kMakeUndefined, cb->StackStart, cb->StackOrigin);
   }
   arch::copy_frames(cb->StackStart, cb->SwapArea, cb->StackUsed);
   return GT_OK;

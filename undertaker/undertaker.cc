@@ -1,6 +1,9 @@
 #include "undertaker/undertaker.h"
 
+#include <sys/mman.h>
+
 #include <cerrno>
+#include <cstring>
 
 namespace undertaker {
 
@@ -20,9 +23,23 @@ void Undertaker::fit_swap_area(GThread_CB cb) {
   }
   errno = saved_errno;
   if (area == nullptr) return;  // Too large an area will still do.
+  if (gthread::tools::is_watching()) std::memset(cb->SwapArea, 0, cb->StackSize);
   if (cb->StackSize > 0) blocks_.release(cb->SwapArea, cb->StackSize);
   cb->SwapArea = area;
   cb->StackSize = static_cast<int32>(capacity);
+}
+
+void Undertaker::wipe_dead() {
+  for (GThread_CB cb = dead_; cb != nullptr; cb = cb->LinkNext) {
+    if (!gthread::internal::is_valid(cb)) return;  // The burial will say so.
+    gthread::tools::forget(cb);
+    gthread::arch::context_of(cb) = {};
+    if (GTHREAD_STATIC(cb)) {
+      madvise(gthread::internal::static_base(cb), cb->StackSize, MADV_DONTNEED);
+    } else {
+      std::memset(cb->SwapArea, 0, cb->StackSize);
+    }
+  }
 }
 
 }  // namespace undertaker

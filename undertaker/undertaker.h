@@ -12,6 +12,7 @@
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
 #include "gthread/internal/lifetime.h"
+#include "gthread/tools/watch.h"
 #include "undertaker/block_pool.h"
 #include "undertaker/reserve.h"
 #include "undertaker/stack_pool.h"
@@ -47,6 +48,9 @@ class Undertaker {
 
   // Terminates each dead thread, recycles its stack or swap area, and passes its control block on.
   void bury_all(auto release_control_block) {
+    if (gthread::tools::is_watching()) [[unlikely]] {
+      wipe_dead();
+    }
     for (GThread_CB cb = dead_; cb != nullptr;) {
       GThread_CB next = cb->LinkNext;
       bury(cb);
@@ -65,6 +69,9 @@ class Undertaker {
   }
 
  private:
+  // A pointer left in recycled storage would hide a leak from the tools that look for them.
+  void wipe_dead();
+
   void bury(GThread_CB cb) {
     if (const int16 error = gthread::internal::end_life(cb); error != GT_OK) [[unlikely]] {
       gthread::internal::fault("Undertaker", "the control block at %p%s is corrupt",

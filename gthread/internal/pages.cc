@@ -6,6 +6,9 @@
 #include <cerrno>
 #include <cstdint>
 
+#include "gthread/tools/leaks.h"
+#include "gthread/tools/memcheck.h"
+
 namespace gthread::internal {
 namespace {
 
@@ -21,9 +24,7 @@ char* map_anywhere(size_t bytes, Placement placement) {
   return start == MAP_FAILED ? nullptr : static_cast<char*>(start);
 }
 
-}  // namespace
-
-char* map_pages(size_t bytes, Placement placement, size_t alignment) {
+char* map_aligned(size_t bytes, Placement placement, size_t alignment) {
   // The kernel puts a mapping next to the last one, so after the first this is nearly always right.
   char* start = map_anywhere(bytes, placement);
   if (reinterpret_cast<uintptr_t>(start) % alignment == 0) return start;
@@ -38,8 +39,16 @@ char* map_pages(size_t bytes, Placement placement, size_t alignment) {
   return start + before;
 }
 
+}  // namespace
+
+char* map_pages(size_t bytes, Placement placement, size_t alignment) {
+  char* start = map_aligned(bytes, placement, alignment);
+  if (start != nullptr) tools::leaks::add_root(start, {start, bytes});
+  return start;
+}
+
 char* map_stack(size_t bytes, size_t guard_bytes, Placement placement, size_t alignment) {
-  char* start = map_pages(bytes, placement, alignment);
+  char* start = map_aligned(bytes, placement, alignment);
   if (start == nullptr) return nullptr;
   const int saved_errno = errno;
   if (madvise(start, guard_bytes, kInstallGuard) != 0 &&
@@ -47,12 +56,16 @@ char* map_stack(size_t bytes, size_t guard_bytes, Placement placement, size_t al
     unmap_pages(start, bytes);
     return nullptr;
   }
+  // A leak checker cannot tell this kind of guard from memory, and must keep out of it.
+  tools::leaks::add_root(start, {start + guard_bytes, bytes - guard_bytes});
+  tools::memcheck::mark(tools::memcheck::kMakeInaccessible, start, start + guard_bytes);
   errno = saved_errno;
   return start;
 }
 
 void unmap_pages(void* start, size_t bytes) {
   const int saved_errno = errno;
+  tools::leaks::remove_root(start);
   // At vm.max_map_count the kernel cannot make a hole, but it can still take the memory back.
   if (munmap(start, bytes) != 0) madvise(start, bytes, MADV_DONTNEED);
   errno = saved_errno;

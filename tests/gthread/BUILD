@@ -39,7 +39,7 @@ gthread_test(
         "-lgcc_s",
         "-lunwind",
     ],
-    # The bare primitives move frames without their AddressSanitizer shadow.
+    # These step through the ordinary switch, and a sanitizer gets the watched one.
     tags = ["no-sanitizer"],
     deps = [
         ":arrangement",

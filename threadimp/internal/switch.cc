@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gthread/arch/arch.h"
+#include "gthread/tools/watch.h"
 #include "threadimp/internal/polling.h"
 #include "threadimp/personality.h"
 
@@ -96,7 +97,7 @@ void add_switch_hook(SwitchHook hook) {
 }
 
 intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, void* stack_top) {
-  return gthread::arch::call_on_stack(function, argument, stack_top);
+  return gthread::tools::call_on_stack(function, argument, nullptr, static_cast<char*>(stack_top));
 }
 
 intptr_t call_on_master_stack(intptr_t (*function)(void*), void* argument) {

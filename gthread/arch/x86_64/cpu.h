@@ -6,6 +6,7 @@
 #include <gthread.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -22,6 +23,7 @@ namespace gthread::arch {
 
 constexpr size_t kPageBytes = 4096;
 constexpr size_t kCacheLineBytes = 64;
+constexpr size_t kRedZoneBytes = 128;  // Below the stack pointer, and a leaf function's to use.
 constexpr int kMapBelow2GiB = MAP_32BIT;
 
 // GThread_Private.Context. The stack pointer is the block's StackStart.
@@ -81,6 +83,18 @@ inline intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, void*
   char* pointer = nullptr;
   asm volatile("mov %%rsp, %0" : "=r"(pointer));
   return pointer;
+}
+
+// A client request. The rotations cancel out, and the answer is 0 unless Valgrind gives another.
+inline uintptr_t ask_valgrind(uintptr_t request, uintptr_t first, uintptr_t second) {
+  const std::array<uintptr_t, 6> words{request, first, second};
+  uintptr_t answer = 0;
+  asm volatile(
+      "rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
+      : "+d"(answer)
+      : "a"(words.data())
+      : "cc", "memory");
+  return answer;
 }
 
 struct FloatControl {

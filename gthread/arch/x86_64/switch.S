@@ -65,6 +65,13 @@
         .cfi_register %rip, %r8
 .endm
 
+// Leaves the fast path unless the block is valid and no tool is watching. Clobbers %eax.
+.macro unless_plain cb, watched
+        mov     gthread_unwatched_marker(%rip), %eax
+        cmp     %eax, CB_MARKER(\cb)
+        jne     \watched
+.endm
+
 .macro back_in_caller
         .cfi_def_cfa %rsp, 8
         .cfi_offset %rip, -8
@@ -76,9 +83,9 @@
 function GTHREAD_SETJMP_, 6
         test    %rdi, %rdi
         jz      gthread_fault_setjmp
-        cmpl    $CB_VERSION, CB_MARKER(%rdi)
-        jne     gthread_fault_setjmp
+        unless_plain %rdi, gthread_watched_setjmp
         capture
+.Lmeasure:
         movslq  %eax, %r8
         cmp     %rax, %r8
         jne     .Lsaturate
@@ -101,11 +108,12 @@ end GTHREAD_SETJMP_
 function GTHREAD_LONGJMP_, 6
         test    %rdi, %rdi
         jz      gthread_fault_longjmp
-        cmpl    $CB_VERSION, CB_MARKER(%rdi)
-        jne     gthread_fault_longjmp
+        unless_plain %rdi, gthread_watched_longjmp
         mov     CB_RIP(%rdi), %r8
         test    %r8, %r8
         jz      gthread_fault_longjmp
+.Ljump:
+        .cfi_undefined %rip
         mov     %esi, %eax
         cmp     $1, %eax
         adc     $0, %eax
@@ -144,12 +152,14 @@ function GTHREAD_SWAPIN_SETUP_
         cmpq    $0, CB_SWAP_AREA(%rdi)
         je      gthread_fault_swapin
 .Lmake_room:
+        unless_plain %rdi, gthread_watched_swapin
         // Never upwards: ResumeProc may yet want to save the caller's frames.
         mov     CB_STACK_START(%rdi), %rax
         cmp     %rsp, %rax
         cmova   %rsp, %rax
-        and     $-16, %rax
+.Lcall_resume_proc:
         .cfi_undefined %rip
+        and     $-16, %rax
         mov     %rax, %rsp
         xor     %ebp, %ebp
         call    *%rsi
@@ -158,8 +168,7 @@ end GTHREAD_SWAPIN_SETUP_
 
 // (%rdi = from, %rsi = to, %edx = val, %rcx = swapper)
 function GTHREAD_SWITCH_
-        cmpl    $CB_VERSION, CB_MARKER(%rdi)
-        jne     gthread_fault_switch_from
+        unless_plain %rdi, gthread_watched_switch
         testb   $TRAIT_MAIN, CB_TRAITS(%rsi)
         jz      gthread_switch
         // A MainCB with no swap area would pass for a static thread.
@@ -172,9 +181,9 @@ end GTHREAD_SWITCH_
 // The same for the package, which has checked `from` on resuming it and marks its MainCB.
         .hidden gthread_switch
 function gthread_switch, 6
-        cmpl    $CB_VERSION, CB_MARKER(%rsi)
-        jne     gthread_fault_switch
+        unless_plain %rsi, gthread_watched_switch
         capture
+.Lchoose_path:
         cmpq    $0, CB_SWAP_AREA(%rsi)
         jne     .Lneeds_master_stack
 .Lresume:
@@ -340,5 +349,7 @@ function gthread_call_on_stack
         .cfi_restore %rbp
         ret
 end gthread_call_on_stack
+
+#include "gthread/arch/x86_64/watched.inc"
 
         .section .note.GNU-stack, "", @progbits

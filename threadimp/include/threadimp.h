@@ -17,6 +17,7 @@
 #ifndef THREADIMP_H_
 #define THREADIMP_H_
 
+#include <threadimp/backtrace.h>
 #include <threadimp/blocking.h>
 #include <threadimp/channel.h>
 #include <threadimp/core_channel.h>
@@ -28,6 +29,7 @@
 #include <threadimp/rwlock.h>
 #include <threadimp/semaphore.h>
 #include <threadimp/signal.h>
+#include <threadimp/simulation.h>
 #include <threadimp/socket.h>
 #include <threadimp/thread.h>
 #include <threadimp/thread_data.h>

@@ -8,6 +8,7 @@
 #include "threadimp/internal/extras.h"
 #include "threadimp/internal/options.h"
 #include "threadimp/internal/scheduler.h"
+#include "threadimp/internal/wait_names.h"
 #include "threadimp/personality.h"
 
 namespace internal = threadimp::internal;
@@ -15,47 +16,6 @@ using internal::Scheduler;
 using internal::State;
 
 namespace {
-
-const char* what_ends(State wait) {
-  switch (wait) {
-    case State::kFree:
-    case State::kEnded:
-    case State::kBuried:
-    case State::kReady:
-      return nullptr;
-    case State::kSuspend:
-      return "Thread_Ready";
-    case State::kTime:
-      return "time";
-    case State::kDescriptor:
-      return "descriptor";
-    case State::kThread:
-      return "thread";
-    case State::kSemaphore:
-      return "semaphore";
-    case State::kMutex:
-      return "mutex";
-    case State::kCondition:
-      return "condition";
-    case State::kRwLock:
-      return "read-write lock";
-    case State::kEvent:
-      return "event";
-    case State::kChannel:
-      return "channel";
-    case State::kSignal:
-      return "signal";
-    case State::kBlockingCall:
-      return "blocking call";
-    case State::kMessage:
-      return "message";
-    case State::kDispatch:
-    case State::kStep:
-    case State::kRun:
-      return "the threads";
-  }
-  return nullptr;
-}
 
 const char* state_name(const Scheduler& scheduler, const ThreadImp* thread) {
   if (internal::has_ended(thread)) return "ended";
@@ -96,7 +56,7 @@ void Thread_Get_Info(const ThreadImp* thread, Thread_Info* info, size_t size) {
       Thread_Info{.id = thread->id,
                   .name = internal::name_of(thread),
                   .state = state_name(scheduler, thread),
-                  .waits_for = what_ends(thread->state),
+                  .waits_for = internal::what_ends(thread->state),
                   .object = awaited_object(thread),
                   .timeout = internal::timeout_until(scheduler.timers.deadline_of(thread)),
                   .live_bytes = has_frames ? static_cast<size_t>(cb.StackUsed) : 0,

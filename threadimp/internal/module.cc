@@ -11,6 +11,7 @@
 
 #include "gthread/arch/arch.h"
 #include "gthread/internal/pages.h"
+#include "threadimp/debug/hooks.h"
 #include "threadimp/internal/ending.h"
 #include "threadimp/internal/options.h"
 #include "threadimp/internal/scheduler.h"
@@ -73,6 +74,7 @@ bool create_undertaker(Scheduler& scheduler) {
 
 // For one that holds no thread of a client's.
 void destroy(Scheduler* scheduler) {
+  debug::detach(*scheduler);
   if (ThreadImp* thread = scheduler->undertaker_thread) scheduler->undertaker.receive(&thread->cb);
   bury_dead(*scheduler);
   if (scheduler->master != nullptr) release_record(*scheduler, scheduler->master);
@@ -117,7 +119,7 @@ int initialise(size_t cushion, uint64_t flags) {
     this_scheduler->undertaker.fit_swap_area(cb);
   };
   if (create_master(*scheduler, cushion) && create_undertaker(*scheduler) &&
-      watch_kernel_thread()) {
+      debug::attach(*scheduler) && watch_kernel_thread()) {
     return 0;
   }
   destroy(scheduler);

@@ -1,5 +1,7 @@
 #include "threadimp/internal/polling.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
@@ -8,6 +10,8 @@
 #include <list>
 #include <new>
 
+#include "threadimp/debug/hooks.h"
+#include "threadimp/debug/simulation.h"
 #include "threadimp/internal/ending.h"
 #include "threadimp/internal/wait.h"
 #include "threadimp/personality.h"
@@ -143,6 +147,7 @@ void handle_deadlock(Scheduler& scheduler) {
           return 0;
         }
         if (own.census.living() == 0 && has_ended(own.master)) std::exit(0);
+        Thread_Dump(STDERR_FILENO);
         fault("the scheduler", "deadlock: the master and %zu other threads can never wake",
               own.census.living());
       },
@@ -168,7 +173,8 @@ void idle(Scheduler& scheduler) {
     if (scheduler.mailbox.has_rings()) return answer_doorbells(scheduler);
     return handle_deadlock(scheduler);
   }
-  poll_until(scheduler, scheduler.timers.earliest());
+  poll_until(scheduler, (scheduler.care & kVirtualClock) != 0 ? debug::pass_virtual_time(scheduler)
+                                                              : scheduler.timers.earliest());
   if (scheduler.policy.interval == PollPolicy::kAdaptive) {
     // That was as good as a tick, and the time spent blocked says nothing about the threads.
     scheduler.until_tick = scheduler.adaptive_interval;
@@ -180,6 +186,7 @@ void idle(Scheduler& scheduler) {
 
 [[gnu::noinline]] ThreadImp* choose_next(Scheduler& scheduler) {
   const int saved_errno = errno;
+  if ((scheduler.care & kObserved) != 0) debug::before_choice(scheduler);
   answer_doorbells(scheduler);
   if ((scheduler.care & kEagerTimers) != 0) {
     personality::poll_timers();
@@ -187,6 +194,7 @@ void idle(Scheduler& scheduler) {
   }
   if (scheduler.until_tick < 0) tick(scheduler);
   while (scheduler.ready.empty()) idle(scheduler);
+  if ((scheduler.care & kObserved) != 0) debug::after_choice(scheduler);
   errno = saved_errno;
   return scheduler.ready.best();
 }

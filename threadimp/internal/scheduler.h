@@ -55,6 +55,10 @@ enum Care : uint32_t {
   kEagerTimers = 1,
   kInCallback = 2,     // The client code that the scheduler is calling must not switch.
   kOnMasterStack = 4,  // A static thread has borrowed it for a call.
+  kTraced = 8,
+  kVirtualClock = 16,
+  kShuffled = 32,
+  kObserved = kTraced | kVirtualClock | kShuffled,
 };
 
 // The most reschedules between two ticks, unless a personality asks for more.

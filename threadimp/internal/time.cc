@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "threadimp/debug/simulation.h"
 #include "threadimp/internal/clock.h"
 #include "threadimp/internal/scheduler.h"
 #include "threadimp/personality.h"
@@ -36,7 +37,13 @@ int sleep_until(personality::Deadline deadline) {
 
 }  // namespace
 
-personality::Deadline personality::now() { return internal::monotonic_now(); }
+personality::Deadline personality::now() {
+  const internal::Scheduler* scheduler = internal::this_scheduler;
+  if (scheduler != nullptr && (scheduler->care & internal::kVirtualClock) != 0) [[unlikely]] {
+    return debug::virtual_now();
+  }
+  return internal::monotonic_now();
+}
 
 int64_t Thread_Now() { return personality::now() / 1000; }
 

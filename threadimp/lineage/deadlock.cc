@@ -1,5 +1,8 @@
 #include "threadimp/lineage/deadlock.h"
 
+#include <threadimp.h>
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -17,6 +20,7 @@ void report_deadlock() {
     warn("the scheduler", "the last thread has ended, so nothing can ever wake; exiting");
     std::exit(0);
   }
+  Thread_Dump(STDERR_FILENO);
   fault("the scheduler", "deadlock: every thread is blocked (%zu in all), and none can ever wake",
         waiting);
 }

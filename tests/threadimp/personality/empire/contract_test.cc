@@ -250,10 +250,19 @@ BOOST_AUTO_TEST_CASE(an_oops_is_reported_and_survived) {
 }
 
 BOOST_AUTO_TEST_CASE(deadlock_is_reported) {
-  lineage::expect_fault({"deadlock", "2 in all"}, in_main([] {
-                          lwp_rwlock_wrlock(lock), create("W", writer), lwp_rwlock_rdlock(lock);
-                        }));
-  support::check_fault({"deadlock"}, [] { lwpInitSystem(1, &context, 0, nullptr), lwpSigWait(); });
+  const auto program = [] {
+    lwp_rwlock_wrlock(lock), create("W", writer), lwp_rwlock_rdlock(lock);
+  };
+  lineage::run_both_ways(in_main(program), [](const support::Outcome& outcome) {
+    for (const char* words : {"deadlock", "2 in all", "The master", "\"W\"", "read-write lock"}) {
+      BOOST_TEST(outcome.err.find(words) != std::string::npos, words << " in " << outcome.err);
+    }
+    BOOST_TEST(outcome.signal == SIGILL);
+  });
+  const support::Outcome alone =
+      support::run_in_child([] { lwpInitSystem(1, &context, 0, nullptr), lwpSigWait(); });
+  BOOST_TEST(alone.err.find("deadlock") != std::string::npos);
+  BOOST_TEST(alone.signal == SIGILL);
 }
 
 struct Misuse {

@@ -1,0 +1,115 @@
+#include "threadimp/debug/registry.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <new>
+#include <utility>
+
+#include "gthread/arch/arch.h"
+#include "threadimp/internal/wait_names.h"
+
+namespace threadimp::debug {
+namespace {
+
+using internal::State;
+
+// One thing that tools/gdb/gthread.py must know of a library that has no debug information.
+struct Fact {
+  const char* topic = nullptr;
+  const char* name = nullptr;
+  size_t value = 0;
+};
+
+constexpr std::array kFixedFacts{
+    Fact{"enrolment", "next", offsetof(Enrolment, next)},
+    Fact{"enrolment", "kernel_thread", offsetof(Enrolment, kernel_thread)},
+    Fact{"enrolment", "master", offsetof(Enrolment, master)},
+    Fact{"enrolment", "current", offsetof(Enrolment, current)},
+    Fact{"enrolment", "occupant", offsetof(Enrolment, occupant)},
+    Fact{"thread", "next", offsetof(ThreadImp, cb.ThreadNext)},
+    Fact{"thread", "origin", offsetof(ThreadImp, cb.StackOrigin)},
+    Fact{"thread", "start", offsetof(ThreadImp, cb.StackStart)},
+    Fact{"thread", "swap_area", offsetof(ThreadImp, cb.SwapArea)},
+    Fact{"thread", "procedure", gthread::arch::kInitialProcOffset},
+    Fact{"thread", "state", offsetof(ThreadImp, state)},
+    Fact{"thread", "flags", offsetof(ThreadImp, flags)},
+    Fact{"thread", "id", offsetof(ThreadImp, id)},
+    Fact{"thread", "extras", offsetof(ThreadImp, extras)},
+    Fact{"extras", "name", offsetof(internal::Extras, name)},
+    Fact{"state", "ready", static_cast<size_t>(State::kReady)},
+    Fact{"flag", "background", internal::kBackground},
+};
+
+// It ends with an empty fact.
+constexpr auto kFacts = [] {
+  constexpr size_t kStates = static_cast<size_t>(State::kRun) + 1;
+  std::array<Fact, kFixedFacts.size() + gthread::arch::kSavedRegisters.size() + kStates + 1> facts;
+  auto* end = std::ranges::copy(kFixedFacts, facts.begin()).out;
+  for (const auto& saved : gthread::arch::kSavedRegisters) {
+    *end++ = {"register", saved.name, saved.offset};
+  }
+  for (size_t state = static_cast<size_t>(State::kReady) + 1; state < kStates; ++state) {
+    *end++ = {"wait", internal::what_ends(static_cast<State>(state)), state};
+  }
+  return facts;
+}();
+
+}  // namespace
+
+// The script finds this by its name, and refuses a version that it does not know.
+struct DebuggerInterface {
+  size_t version;
+  const Fact* facts;
+  std::atomic<Enrolment*> first;
+};
+
+extern "C" {
+[[gnu::used]] constinit DebuggerInterface nonstop_gthread_debugger{1, kFacts.data(), nullptr};
+}
+
+namespace {
+
+constinit thread_local Enrolment* own_enrolment = nullptr;
+
+// Only the kernel thread that forked lives on, and under a new number.
+void in_child_of_fork() {
+  for (Enrolment* entry = first_enrolment(); entry != nullptr; entry = entry->next) {
+    entry->kernel_thread = entry == own_enrolment ? gettid() : 0;
+  }
+}
+
+Enrolment* claim_entry() {
+  for (Enrolment* entry = first_enrolment(); entry != nullptr; entry = entry->next) {
+    pid_t free = 0;
+    if (entry->kernel_thread.compare_exchange_strong(free, gettid())) return entry;
+  }
+  auto* entry = new (std::nothrow) Enrolment{.kernel_thread = gettid()};
+  if (entry == nullptr) return nullptr;
+  while (!nonstop_gthread_debugger.first.compare_exchange_weak(entry->next, entry)) {
+  }
+  return entry;
+}
+
+}  // namespace
+
+Enrolment* first_enrolment() { return nonstop_gthread_debugger.first; }
+
+bool enrol(const internal::Scheduler& scheduler) {
+  static const bool follows_forks = pthread_atfork(nullptr, nullptr, in_child_of_fork) == 0;
+  own_enrolment = follows_forks ? claim_entry() : nullptr;
+  if (own_enrolment == nullptr) return false;
+  own_enrolment->master = scheduler.master;
+  own_enrolment->current = &scheduler.current;
+  own_enrolment->occupant = &scheduler.swapper.Occupant;
+  return true;
+}
+
+void withdraw() {
+  if (Enrolment* entry = std::exchange(own_enrolment, nullptr)) entry->kernel_thread = 0;
+}
+
+}  // namespace threadimp::debug

@@ -1,0 +1,31 @@
+// The schedulers of the process, for those who come from outside: debuggers and signal handlers.
+
+#ifndef THREADIMP_DEBUG_REGISTRY_H_
+#define THREADIMP_DEBUG_REGISTRY_H_
+
+#include <sys/types.h>
+
+#include <atomic>
+
+#include "threadimp/internal/scheduler.h"
+
+namespace threadimp::debug {
+
+// Entries are reused and never freed, so the list can be walked at any moment.
+struct Enrolment {
+  Enrolment* next = nullptr;
+  std::atomic<pid_t> kernel_thread = 0;  // 0 while the entry is free.
+  ThreadImp* master = nullptr;
+  ThreadImp* const* current = nullptr;
+  const GThread_CB* occupant = nullptr;
+};
+
+Enrolment* first_enrolment();
+
+// For the calling kernel thread's scheduler. False if out of memory.
+bool enrol(const internal::Scheduler& scheduler);
+void withdraw();
+
+}  // namespace threadimp::debug
+
+#endif  // THREADIMP_DEBUG_REGISTRY_H_

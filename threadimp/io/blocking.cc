@@ -8,8 +8,8 @@
 #include <new>
 #include <optional>
 
-#include "gthread/arch/arch.h"
 #include "threadimp/internal/scheduler.h"
+#include "threadimp/io/frames.h"
 #include "threadimp/io/helper_pool.h"
 #include "threadimp/personality.h"
 
@@ -104,22 +104,11 @@ std::optional<Thread_Key> call_key() {
   return error == 0 ? std::optional(key) : std::nullopt;
 }
 
-// A static thread's frames stay in place, but not beyond a timeout or a kill.
-bool points_into_frames(const Scheduler& scheduler, const void* input, size_t size) {
-  if (scheduler.current == scheduler.master) return false;
-  const auto tip = reinterpret_cast<uintptr_t>(gthread::arch::stack_pointer());
-  const auto origin = reinterpret_cast<uintptr_t>(scheduler.current->cb.StackOrigin);
-  for (size_t offset = 0; size - offset >= sizeof(uintptr_t); offset += sizeof(uintptr_t)) {
-    uintptr_t word = 0;
-    std::memcpy(&word, static_cast<const char*>(input) + offset, sizeof word);
-    if (tip <= word && word < origin) return true;
-  }
-  return false;
-}
-
 int check(const Scheduler& scheduler, const BlockingCall::Request& request, int64_t timeout) {
   if (is_cancelled(scheduler.current)) return ECANCELED;
-  if (points_into_frames(scheduler, request.input, request.input_size)) return EFAULT;
+  // Only a timeout can take the master away from its frames.
+  const bool may_leave = scheduler.in_thread() || timeout >= 0;
+  if (may_leave && points_into_frames(request.input, request.input_size)) return EFAULT;
   return timeout == 0 ? ETIMEDOUT : 0;
 }
 

@@ -24,8 +24,8 @@ typedef void Thread_Blocking_Proc(const void* input, void* output);
 /* Calls `proc` with a copy of the input and a zeroed output, and then copies the output back. Calls
  * start in order, as helpers come free.
  *
- * Whatever the input points to must outlive `proc`. A word of it that points into the calling
- * thread's frames is refused, so zero its padding and unused space.
+ * Whatever the input points to must outlive `proc`. A word of it that points into the caller's
+ * frames is refused, unless that is the master with no timeout. So zero its unused bytes.
  *
  * Returns 0; the result of a failed wait; EFAULT for such a word; EINVAL; ENOMEM; EMFILE; EAGAIN if
  * no helper can be started; or ECHILD in the child of a fork made meanwhile.

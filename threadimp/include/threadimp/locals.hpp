@@ -32,24 +32,24 @@ template <typename T>
 concept HoldsReferences = std::is_class_v<T> && std::is_trivially_copyable_v<T> &&
                           !std::is_copy_assignable_v<T> && !std::is_standard_layout_v<T>;
 
-template <typename T>
+template <auto refuse_words = refuse_local_words, typename T>
 void refuse_locals(const T& value, const char* call) {
   const auto* bytes = reinterpret_cast<const char*>(__builtin_addressof(value));
   if constexpr (View<T>) {
     const auto* data = reinterpret_cast<const char*>(value.data());
     const bool holds_its_data = bytes <= data && data < bytes + sizeof value;
     if (!value.empty() && !holds_its_data) {
-      refuse_local_words(static_cast<const void*>(&data), sizeof data, call);
+      refuse_words(static_cast<const void*>(&data), sizeof data, call);
     }
   } else if constexpr (OneWord<T> ||
                        (HoldsReferences<T> && std::has_unique_object_representations_v<T>)) {
-    refuse_local_words(bytes, sizeof(T), call);
+    refuse_words(bytes, sizeof(T), call);
   } else if constexpr (HoldsReferences<T>) {
 #if __has_builtin(__builtin_clear_padding)
     alignas(T) char copy[sizeof value];
     std::memcpy(copy, bytes, sizeof copy);
     __builtin_clear_padding(reinterpret_cast<T*>(copy));
-    refuse_local_words(copy, sizeof copy, call);
+    refuse_words(copy, sizeof copy, call);
 #endif
   }
 }

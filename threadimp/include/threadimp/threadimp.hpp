@@ -11,10 +11,13 @@
 
 #include <threadimp.h>
 
+#include <threadimp/blocking.hpp>
 #include <threadimp/channel.hpp>
 #include <threadimp/cores.hpp>
+#include <threadimp/io.hpp>
 #include <threadimp/scope.hpp>
 #include <threadimp/select.hpp>
+#include <threadimp/signal.hpp>
 #include <threadimp/sync.hpp>
 #include <threadimp/thread.hpp>
 #include <threadimp/wait.hpp>

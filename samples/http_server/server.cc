@@ -1,0 +1,73 @@
+// A swapped thread for each connection.
+
+#include "samples/http_server/server.h"
+
+#include <array>
+#include <exception>
+#include <string>
+#include <threadimp/scope.hpp>
+
+#include "samples/http_server/http.h"
+
+namespace http_server {
+namespace {
+
+using namespace std::chrono_literals;
+using threadimp::Socket;
+
+// Closing with input unread resets the connection, which can destroy the last response.
+void hang_up(const Socket& client, std::span<char> buffer) {
+  client.shutdown();
+  const threadimp::Deadline deadline = 1s;
+  while (client.read(buffer, deadline) > 0 && deadline.timeout() > 0) {
+  }
+}
+
+// Answers until no request is under way; false if the connection should close. It is not inlined,
+// so that an idle thread's frames hold none of these locals.
+[[gnu::noinline]] bool answer_requests(const Socket& client, const Settings& settings) {
+  const threadimp::CancelShield finish_what_has_begun;
+  std::array<char, 4096> buffer;
+  Conversation conversation;
+  threadimp::Deadline deadline = settings.request_timeout;
+  while (const size_t size = client.read(buffer, deadline)) {
+    std::string output;
+    conversation.receive({buffer.data(), size}, output, settings.draining);
+    client.write_all(output, deadline);
+    if (conversation.is_over()) {
+      hang_up(client, buffer);
+      break;
+    }
+    if (conversation.is_between_requests()) return !settings.draining;
+    if (!output.empty() && !settings.draining) deadline = settings.request_timeout;
+  }
+  return false;
+}
+
+bool await_request(const Socket& client, const Settings& settings) try {
+  return client.wait_readable(settings.idle_timeout);
+} catch (const threadimp::Cancelled&) {
+  const threadimp::CancelShield one_may_have_just_arrived;
+  return client.wait_readable(0s);
+}
+
+void serve_client(const Socket& client, const Settings* settings) try {
+  while (await_request(client, *settings) && answer_requests(client, *settings)) {
+  }
+} catch (const std::exception&) {
+  // A timeout or a reset ends this connection and no other.
+}
+
+}  // namespace
+
+void serve(const Socket& listener, const Settings& settings) {
+  threadimp::Scope clients;
+  try {
+    while (true) clients.spawn(serve_client, listener.accept(), &settings);
+  } catch (...) {
+    listener.close();  // Refuses newcomers while the scope waits for its clients.
+    throw;
+  }
+}
+
+}  // namespace http_server

@@ -49,13 +49,19 @@ inline uintptr_t has_rare_state(const Scheduler& scheduler, const ThreadImp* sel
          reinterpret_cast<uintptr_t>(scheduler.exceptions->caught);
 }
 
+// Counts a reschedule, and says whether it must leave the fast path.
+[[gnu::always_inline]] inline bool needs_care(Scheduler& scheduler, const ThreadImp* self,
+                                              const ThreadImp* next) {
+  return --scheduler.until_tick < 0 || next == nullptr ||
+         (has_rare_state(scheduler, self) | scheduler.care |
+          reinterpret_cast<uintptr_t>(scheduler.mailbox.last_rung())) != 0;
+}
+
 // Runs `next`, the best in the ready queue or null, once the running thread `self` has gone to the
 // back of that queue or left it. Returns the result of self's wait.
 [[gnu::always_inline]] inline int reschedule(Scheduler& scheduler, ThreadImp* self,
                                              ThreadImp* next) {
-  if (--scheduler.until_tick < 0 || next == nullptr ||
-      (has_rare_state(scheduler, self) | scheduler.care |
-       reinterpret_cast<uintptr_t>(scheduler.mailbox.last_rung())) != 0) [[unlikely]] {
+  if (needs_care(scheduler, self, next)) [[unlikely]] {
     return reschedule_carefully(scheduler);
   }
   if (next == self) [[unlikely]] {

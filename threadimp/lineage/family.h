@@ -93,6 +93,8 @@ class Family {
     return *instance_;
   }
 
+  static Thread_Key key() { return key_; }
+
   // Null for a thread that is no member.
   static Record* record_of(const ThreadImp* thread) {
     return static_cast<Record*>(data_of(thread, key_));

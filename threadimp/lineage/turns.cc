@@ -1,8 +1,28 @@
 #include "threadimp/lineage/turns.h"
 
+#include <cstring>
+
 #include "threadimp/internal/scheduler.h"
+#include "threadimp/internal/switch.h"
 
 namespace threadimp::personality {
+
+[[gnu::aligned(64)]] void yield_and_publish(const Publication& publication) {
+  internal::Scheduler& scheduler = *internal::this_scheduler;
+  ThreadImp* self = scheduler.current;
+  ThreadImp* next = scheduler.ready.turn(self);
+  if (next == nullptr) __builtin_unreachable();
+  void* record = data_of(next, publication.key);
+  if (record == nullptr || next == self || scheduler.hook != publication.hook) [[unlikely]] {
+    internal::reschedule(scheduler, self, next);
+  } else if (internal::needs_care(scheduler, self, next)) [[unlikely]] {
+    internal::reschedule_carefully(scheduler);
+  } else {
+    std::memcpy(publication.running, static_cast<void*>(&record), sizeof record);
+    if (publication.context != nullptr) *publication.context = *static_cast<void**>(record);
+    internal::transfer_unhooked(self, next, scheduler);
+  }
+}
 
 void yield_to_higher(int priority) {
   if (priority > internal::priority_of(internal::scheduler(__func__).current->level)) yield();

@@ -15,6 +15,17 @@ constexpr int clamp_priority(int priority) { return std::clamp(priority, 0, THRE
 // The priority of whom a call has woken, when that is nobody.
 constexpr int kNobody = THREAD_PRIORITY_MIN - 1;
 
+// All that a personality's switch hook does when the next thread has a record under `key`.
+struct Publication {
+  SwitchHook hook;
+  Thread_Key key;
+  void* running;   // A pointer variable, which gets the record's address.
+  void** context;  // Null, or gets the pointer that the record begins with.
+};
+
+// The same as yield, but faster: where it can, it does that itself in place of calling the hook.
+void yield_and_publish(const Publication& publication);
+
 // Yields if `priority` is above the caller's.
 void yield_to_higher(int priority);
 

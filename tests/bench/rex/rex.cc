@@ -23,7 +23,8 @@
 
 namespace {
 
-constexpr size_t kYields = 2'000'000;
+constexpr size_t kYields = 500'000;
+constexpr int kYieldRepeats = 21;  // Many short runs keep the sides under the same conditions.
 constexpr size_t kLives = 200'000;
 constexpr size_t kCrowd = 100'000;
 constexpr int kStackBytes = 8192;
@@ -81,7 +82,7 @@ double empire_yield(bool /*swapped*/) {
 }
 
 double context_switch(bool /*swapped*/) {
-  constexpr size_t kSwitches = 20'000;
+  constexpr size_t kSwitches = 10'000;
   static ucontext_t first;
   static ucontext_t second;
   std::vector<char> stack(64 << 10);
@@ -163,8 +164,9 @@ int main(int argc, char** argv) {
     for (const size_t count : {100, 2}) {
       threads = count;
       const std::string among = std::to_string(count) + " " + kind + " threads";
-      yield = suite.compare("yieldp, " + among, "ns", apart(rex_yield, swapped), peers);
-      suite.compare("lwpYield, " + among, "ns", apart(empire_yield, swapped), peers);
+      yield =
+          suite.compare("yieldp, " + among, "ns", apart(rex_yield, swapped), peers, kYieldRepeats);
+      suite.compare("lwpYield, " + among, "ns", apart(empire_yield, swapped), peers, kYieldRepeats);
     }
     const auto life = suite.compare("creatp and exit, " + kind, "ns", apart(rex_life, swapped),
                                     {{"State Threads", apart(state_threads_life), at_most(1.5)}});

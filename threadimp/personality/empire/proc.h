@@ -10,13 +10,21 @@
 
 #include "threadimp/lineage/family.h"
 
-struct lwpProc : threadimp::personality::Member<lwpProc> {
+namespace threadimp::empire {
+
+// It comes first in the record, where yield_and_publish looks for it.
+struct UserData {
+  void* ud = nullptr;
+};
+
+}  // namespace threadimp::empire
+
+struct lwpProc : threadimp::empire::UserData, threadimp::personality::Member<lwpProc> {
   static constexpr const char* kInitCall = "lwpInitSystem";
 
   void on_join() {}
   void on_end();
 
-  void* ud = nullptr;
   void (*entry)(void*) = nullptr;
   int flags = 0;
 

@@ -21,7 +21,10 @@ namespace {
 
 constexpr int kKnownFlags = LWP_STACKCHECK | LWP_PRINT;
 
-void** context_variable = nullptr;
+void publish(ThreadImp* next);
+
+constinit personality::Publication publication{publish, 0, static_cast<void*>(&LwpCurrent),
+                                               nullptr};
 
 // After lwpInitSystem, on its kernel thread, and until a thread has a flag.
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool yields_plainly = false;
@@ -32,7 +35,7 @@ void publish(ThreadImp* next) {
   // To the client, a visit to the Undertaker is no switch.
   if (proc == nullptr && has(next, threadimp::internal::kBackground)) return;
   LwpCurrent = proc;
-  *context_variable = proc != nullptr ? proc->ud : nullptr;
+  *publication.context = proc != nullptr ? proc->ud : nullptr;
 }
 
 void set_flags(lwpProc& proc, int flags) {
@@ -80,7 +83,7 @@ lwpProc& empire::named(const char* call, lwpProc* handle) {
   return *handle;
 }
 
-void empire::store_context(const lwpProc& proc) { *context_variable = proc.ud; }
+void empire::store_context(const lwpProc& proc) { *publication.context = proc.ud; }
 
 void lwpProc::on_end() {
   if (flags != 0) {
@@ -96,13 +99,14 @@ lwpProc* lwpInitSystem(int prio, void** ctxp, int flags, int sig[]) {
   if (ctxp == nullptr) fault(__func__, "ctxp is null");
   personality::refuse_swapped_local(__func__, "ctxp", ctxp);
   // The hook needs it from the moment that it is added.
-  context_variable = ctxp;
+  publication.context = ctxp;
   lwpProc* proc = Family::start(std::max(personality::clamp_priority(prio), 1), publish,
                                 {.interval = personality::PollPolicy::kNever,
                                  .eager_timers = true,
                                  .wakes_before = empire::wakes_before});
   if (proc == nullptr || !set_name(*proc, "Main") || !empire::catch_signals(sig)) return nullptr;
   LwpCurrent = proc;
+  publication.key = Family::key();
   yields_plainly = true;
   set_flags(*proc, flags & ~LWP_STACKCHECK);
   return proc;
@@ -141,7 +145,7 @@ void lwpTerminate(lwpProc* proc) {
 
 [[gnu::aligned(64)]] void lwpYield() {
   if (yields_plainly) [[likely]] {
-    return personality::yield();
+    return personality::yield_and_publish(publication);
   }
   yield_with_check();
 }

@@ -7,6 +7,8 @@ gthread_library(
         "*.h",
     ]),
     hdrs = ["include/lwp.h"],
+    # The hook and the yield are leaves and tail calls, where a frame is all overhead.
+    copts = ["-fomit-frame-pointer"],
     strip_include_prefix = "include",
     visibility = ["//visibility:public"],
     deps = [

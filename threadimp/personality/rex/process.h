@@ -16,6 +16,10 @@ struct Process : pcb, personality::Member<Process> {
 
   Process() : pcb{} {}
 
+  [[nodiscard]] bool runs_handlers() const {
+    return thread != nullptr && has(thread, internal::kBackground);
+  }
+
   void on_join() {
     context = thread;
     pri = Thread_Priority(thread);

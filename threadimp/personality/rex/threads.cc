@@ -27,6 +27,9 @@ namespace {
 
 void publish(ThreadImp* next) { currp = Family::record_of(next); }
 
+// A record begins with its pcb.
+constinit personality::Publication publication{publish, 0, static_cast<void*>(&currp), nullptr};
+
 Process& named_or_caller(const char* call, pcb* handle) {
   Family& family = Family::get(call);
   if (handle == nullptr) currp = handle = &family.caller(call);
@@ -52,7 +55,8 @@ void destroy_ready_threads(Family& family) {
   for (auto next = family.living().begin(); next != family.living().end();) {
     Process& process = *next++;
     const bool is_ready = process.thread->state == State::kReady || process.errand != nullptr;
-    if (is_ready && &process != currp) family.destroy("initlp", process);
+    if (is_ready && &process != currp && !process.runs_handlers())
+      family.destroy("initlp", process);
   }
 }
 
@@ -67,6 +71,7 @@ pcb* initlp(int pri) {
   process->pri = pri;
   process->envp = nullptr;
   currp = process;
+  publication.key = Family::key();
   may_switch = true;
   destroy_ready_threads(Family::get(__func__));
   threadimp::rex::disarm_sigio();
@@ -87,13 +92,13 @@ pcb* creatp(int pri, lwp_function_ entry, int size, int argc, char** argv, void*
   process->argc = argc;
   process->argv = argv;
   process->envp = envp;
-  if (may_switch) personality::yield();
+  yieldp();
   return process;
 }
 
 [[gnu::aligned(64)]] void yieldp() {
   if (may_switch) [[likely]] {
-    return personality::yield();
+    return personality::yield_and_publish(publication);
   }
   // A handler outranks every thread, so there is nobody for it to yield to.
   Family::get(__func__);
@@ -130,7 +135,7 @@ void destroyp(pcb* p) {
   Family& family = Family::get(__func__);
   if (p == nullptr) fault(__func__, "the thread is null");
   Process& process = *static_cast<Process*>(p);
-  if (process.thread != nullptr && has(process.thread, threadimp::internal::kBackground)) {
+  if (process.runs_handlers()) {
     fault(__func__, "the thread is the one that runs I/O handlers");
   }
   process.dead = 1;

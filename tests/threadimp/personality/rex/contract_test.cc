@@ -124,12 +124,14 @@ BOOST_AUTO_TEST_CASE(readyp_leaves_other_waits_alone) {
 }
 
 BOOST_AUTO_TEST_CASE(a_second_initlp_forgets_the_ready_threads) {
-  expect("B1 A1 pri=4 B2", [] {
+  expect("B1 A1 pri=4 B2 h", [] {
     create(around<wait_on_s>, 2, "B");
     create(announce, 1, "L");
     create(around<yieldp>, 2, "A");
+    const Pipe pipe;
+    sigioset(pipe.in, +[] { say("h"), signals(s); }, nullptr);
     say("pri", initlp(4)->pri);
-    signals(s), delayp(100);
+    signals(s), pipe.put(), waits(s);
   });
 }
 

@@ -13,6 +13,7 @@
 
 #include "threadimp/internal/scheduler.h"
 #include "threadimp/internal/thread.h"
+#include "threadimp/internal/tsan.h"
 
 namespace threadimp::internal {
 
@@ -33,6 +34,7 @@ int transfer_hooked(ThreadImp* self, ThreadImp* next, Scheduler& scheduler);
   *errno_slot = next->saved_errno;
   scheduler.current = next;
   ++scheduler.switches;
+  tell_tsan_of_switch(self, next);
   return gthread_switch(&self->cb, &next->cb, next->result, &scheduler.swapper);
 }
 

@@ -1,7 +1,7 @@
-#include <pthread.h>
 #include <sched.h>
 #include <threadimp.h>
 
+#include <array>
 #include <cerrno>
 #include <condition_variable>
 #include <cstddef>
@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "threadimp/internal/options.h"
+#include "threadimp/internal/scheduler.h"
 #include "threadimp/personality.h"
 #include "threadimp/sync/duty.h"
 #include "threadimp/sync/object.h"
@@ -50,6 +51,10 @@ namespace {
 
 constexpr size_t kDefaultStack = 1 << 20;
 
+// The most that Linux can be built for. It refuses a set that is smaller than its own.
+constexpr int kMostProcessors = 8192;
+using ProcessorSet = std::array<cpu_set_t, kMostProcessors / CPU_SETSIZE>;
+
 thread_local const Thread_Workers* own_group = nullptr;
 
 // Lives in the frames of a worker's master. As a duty, it learns of its first thread's end.
@@ -73,11 +78,9 @@ class Worker final : public internal::Duty {
  private:
   int prepare_to_run(std::optional<int> processor) {
     if (processor) {
-      cpu_set_t only;
-      CPU_ZERO(&only);
-      CPU_SET(*processor, &only);
-      if (const int error = pthread_setaffinity_np(pthread_self(), sizeof only, &only))
-        return error;
+      ProcessorSet only{};
+      CPU_SET_S(*processor, sizeof only, only.data());
+      if (sched_setaffinity(0, sizeof only, only.data()) != 0) return errno;
     }
     if (const int error = Thread_Module_Init(group_.options.module)) return error;
     // Until the first thread ends, a cancellation may come and so nothing is a deadlock.
@@ -121,13 +124,13 @@ class Worker final : public internal::Duty {
 
 // Those that the caller may run on. Throws std::system_error.
 std::vector<int> processors() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+  ProcessorSet allowed{};
+  if (sched_getaffinity(0, sizeof allowed, allowed.data()) != 0) {
     throw std::system_error(errno, std::generic_category());
   }
   std::vector<int> numbers;
-  for (int number = 0; number < CPU_SETSIZE; ++number) {
-    if (CPU_ISSET(number, &allowed)) numbers.push_back(number);
+  for (int number = 0; number < kMostProcessors; ++number) {
+    if (CPU_ISSET_S(number, sizeof allowed, allowed.data())) numbers.push_back(number);
   }
   return numbers;
 }
@@ -177,6 +180,10 @@ Thread_Workers* Thread_Workers_Start(const Thread_Workers_Options* options,
     return fail(EINVAL);
   }
   if (personality::in_swapped_frames(argument)) return fail(EFAULT);
+  // A join needs the caller's poller, and by then the workers may have used every descriptor.
+  if (internal::Scheduler* scheduler = internal::this_scheduler) {
+    if (const int error = scheduler->poller.open()) return fail(error);
+  }
   std::unique_ptr<Thread_Workers> group(new (std::nothrow) Thread_Workers);
   if (group == nullptr || group->ended == nullptr) return fail(ENOMEM);
   group->options = *known;

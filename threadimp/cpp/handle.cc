@@ -1,6 +1,7 @@
 // The library's side of the C++ sync objects and channels.
 
 #include <threadimp.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -22,6 +23,7 @@ struct Record : Shared {
   void* made = nullptr;
   void (*free)(void* made) = nullptr;
   std::atomic<size_t> handles = 1;
+  Record* next_standing = nullptr;
 
   template <auto Free, typename Object>
   void hold(Object* created, const char* name) {
@@ -31,10 +33,19 @@ struct Record : Shared {
   }
 };
 
-// A global's destructor may run under threads that still wait for it or hold it.
+// A global's destructor may run under threads that still wait for it or hold it. The first kernel
+// thread ends only with the process, when any other may be among them.
 bool may_be_in_use_at_exit() {
-  return internal::is_exiting() && personality::is_initialised() &&
-         (Thread_Next(nullptr) != nullptr || internal::Duty::any_for(personality::self()));
+  if (!internal::is_exiting()) return false;
+  return gettid() == getpid() ||
+         (personality::is_initialised() &&
+          (Thread_Next(nullptr) != nullptr || internal::Duty::any_for(personality::self())));
+}
+
+// Keeps it in reach, so that a leak checker has nothing to report.
+void leave_standing(Record* record) {
+  static constinit std::atomic<Record*> standing = nullptr;
+  record->next_standing = standing.exchange(record);
 }
 
 }  // namespace
@@ -84,8 +95,8 @@ void retain(Shared* shared) noexcept {
 
 void release(Shared* shared) noexcept {
   auto* record = static_cast<Record*>(shared);
-  if (record->handles.fetch_sub(1, std::memory_order_acq_rel) > 1 || may_be_in_use_at_exit())
-    return;
+  if (record->handles.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
+  if (may_be_in_use_at_exit()) return leave_standing(record);
   record->free(record->made);
   delete record;
 }

@@ -7,7 +7,6 @@
 #define THREADIMP_LOCALS_HPP_
 
 #include <cstddef>
-#include <cstring>
 #include <type_traits>
 
 namespace threadimp::detail {
@@ -22,15 +21,19 @@ concept View = std::is_trivially_copyable_v<T> && requires(const T& view) {
   view.empty();
 };
 
+// A lambda whose captures are plain data. gcc does not always call it trivially copyable.
+template <typename T>
+concept PlainClosure = std::is_class_v<T> && std::is_trivially_copy_constructible_v<T> &&
+                       !std::is_copy_assignable_v<T>;
+
 // Such as a pointer, a std::reference_wrapper, or a lambda that captures one pointer.
 template <typename T>
 concept OneWord = sizeof(T) == sizeof(void*) && alignof(T) == alignof(void*) &&
-                  std::has_unique_object_representations_v<T>;
+                  (std::has_unique_object_representations_v<T> || PlainClosure<T>);
 
-// A member that is a reference takes away both assignment and standard layout.
+// A member that is a reference takes away standard layout.
 template <typename T>
-concept HoldsReferences = std::is_class_v<T> && std::is_trivially_copyable_v<T> &&
-                          !std::is_copy_assignable_v<T> && !std::is_standard_layout_v<T>;
+concept HoldsReferences = PlainClosure<T> && !std::is_standard_layout_v<T>;
 
 template <auto refuse_words = refuse_local_words, typename T>
 void refuse_locals(const T& value, const char* call) {
@@ -46,10 +49,9 @@ void refuse_locals(const T& value, const char* call) {
     refuse_words(bytes, sizeof(T), call);
   } else if constexpr (HoldsReferences<T>) {
 #if __has_builtin(__builtin_clear_padding)
-    alignas(T) char copy[sizeof value];
-    std::memcpy(copy, bytes, sizeof copy);
-    __builtin_clear_padding(reinterpret_cast<T*>(copy));
-    refuse_words(copy, sizeof copy, call);
+    T copy(value);
+    __builtin_clear_padding(__builtin_addressof(copy));
+    refuse_words(__builtin_addressof(copy), sizeof copy, call);
 #endif
   }
 }

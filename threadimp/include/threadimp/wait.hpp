@@ -13,6 +13,14 @@
 
 namespace threadimp {
 
+// What templates and inline functions need. It is not for clients.
+namespace detail {
+
+// Thread_Module_Init, unless it has been done.
+void ensure_scheduler();
+
+}  // namespace detail
+
 // Thrown by every wait of a cancelled thread, unless it is shielded or is already unwinding. It
 // ends the thread quietly. It is no std::exception, so a handler that logs errors and goes on lets
 // it by.
@@ -21,7 +29,10 @@ class Cancelled {};
 // While one exists, the waits of the thread that made it ignore cancellation.
 class CancelShield {
  public:
-  CancelShield() : was_up_(Thread_Cancel_Shield(1)) {}
+  CancelShield() {
+    detail::ensure_scheduler();
+    was_up_ = Thread_Cancel_Shield(1);
+  }
   CancelShield(const CancelShield&) = delete;
   CancelShield& operator=(const CancelShield&) = delete;
   ~CancelShield() { Thread_Cancel_Shield(was_up_); }
@@ -70,14 +81,10 @@ class Deadline {
   std::int64_t time_ = -1;  // As Thread_Now; or 0 for at once, or -1 for never.
 };
 
-// What templates and inline functions need. It is not for clients.
 namespace detail {
 
 // Cancelled for ECANCELED, and std::system_error for the rest.
 [[noreturn]] void throw_error(int error, const char* call);
-
-// Thread_Module_Init, unless it has been done.
-void ensure_scheduler();
 
 // Repeats a wait of the C API until it has a result. A destructor that runs because of an exception
 // must not throw another, so there the wait is shielded.

@@ -4,6 +4,7 @@ gthread_library(
     name = "threads",
     testonly = True,
     hdrs = ["threads.h"],
+    visibility = ["//tests/threadimp:__subpackages__"],
     deps = ["//threadimp"],
 )
 

@@ -15,7 +15,7 @@ namespace core_test {
 
 constexpr size_t kSwapped = 0;
 constexpr size_t kStatic = 256 << 10;
-constexpr std::array kKinds{kSwapped, kStatic};
+inline constexpr std::array kKinds{kSwapped, kStatic};
 constexpr int64_t kHour = 3'600'000'000;
 
 inline Thread_Counters counters() {

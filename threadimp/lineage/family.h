@@ -23,10 +23,10 @@ namespace threadimp::personality {
 // Added to every requested stack: glibc needs far more than the libraries of 1990 did.
 constexpr size_t kStackReserve = 128 << 10;
 
-// The part of its stack that a thread created with `stack_bytes` may use.
+// The part of its stack that a thread created with `stack_bytes` may use. Below it is the
+// package's own reserve.
 inline std::span<char> stack_of(const ThreadImp* thread, int stack_bytes) {
-  const size_t bytes =
-      GTHREAD_STATIC(&thread->cb) ? thread->cb.StackSize : stack_bytes + kStackReserve;
+  const size_t bytes = stack_bytes + kStackReserve;
   return {thread->cb.StackOrigin - bytes, bytes};
 }
 

@@ -42,8 +42,7 @@ bool is_intact(const char* band) { return std::memcmp(band, kBand.data(), kBand.
 
 }  // namespace
 
-// A swapped thread shares what lies below its frames, so it has no band there; its depth is checked
-// in place of that.
+// A swapped thread shares what lies below its frames, so it has no band there.
 void run_between_bands(lwpProc& proc) {
   Band top = kBand;
   if (GTHREAD_STATIC(&proc.thread->cb)) std::memcpy(proc.stack_bottom, kBand.data(), kBand.size());
@@ -59,7 +58,9 @@ void check_stack(const lwpProc& proc) {
   if (!is_static && !is_running) return;
   const auto depth = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   const auto limit = reinterpret_cast<uintptr_t>(proc.stack_bottom);
-  if (is_static ? !is_intact(proc.stack_bottom) : depth < limit) report_damage(proc, "overflow");
+  if ((is_running && depth < limit) || (is_static && !is_intact(proc.stack_bottom))) {
+    report_damage(proc, "overflow");
+  }
   if (!is_intact(proc.top_band)) report_damage(proc, "underflow");
 }
 

@@ -209,6 +209,12 @@ BOOST_AUTO_TEST_CASE(the_trace_follows_the_threads_that_ask_for_it) {
   frame[0] = 1;
 }
 
+// The requested 8 KiB and the reserve.
+[[gnu::noinline, gnu::no_sanitize_address]] void fill_too_much() {
+  std::array<volatile char, (8 + 128) << 10> frame;
+  for (volatile char& byte : frame) byte = 0;
+}
+
 // Finds the band above this frame, as a runaway index would.
 [[gnu::noinline, gnu::no_sanitize_address]] void scribble_upwards() {
   auto* byte = static_cast<volatile char*>(__builtin_frame_address(0));
@@ -228,6 +234,13 @@ BOOST_AUTO_TEST_CASE(stack_checking_reports_damage_at_either_end) {
          [] { create("A", [](void* /*ud*/) { recurse(30), say("fine"); }, 3, LWP_STACKCHECK); });
   expect_abort("stack overflow in thread deep",
                [] { create("deep", [](void* /*ud*/) { recurse(100'000); }, 3, LWP_STACKCHECK); });
+  const support::Outcome came_back = support::run_in_child([] {
+    lineage::use_stacks("static");
+    lwpInitSystem(2, &context, 0, nullptr);
+    create("back", [](void* /*ud*/) { fill_too_much(), lwpYield(); }, 3, LWP_STACKCHECK);
+  });
+  BOOST_TEST(came_back.signal == SIGABRT);
+  BOOST_TEST(came_back.err.find("stack overflow in thread back") != std::string::npos);
   expect_abort("stack underflow in thread ending", [] {
     create("ending", [](void* /*ud*/) { scribble_upwards(); }, 3, LWP_STACKCHECK);
   });

@@ -1,7 +1,8 @@
-#include <cextdecs>
 #include <guardian.h>
 #include <stdio.h>
 #include <tal.h>
+
+#include <cextdecs>
 #include <zsysc>
 
 int main(void) {

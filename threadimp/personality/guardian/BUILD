@@ -1,7 +1,5 @@
 load("//tools:rules.bzl", "gthread_library")
 
-exports_files(["exports.txt"])
-
 gthread_library(
     name = "guardian",
     visibility = ["//visibility:public"],

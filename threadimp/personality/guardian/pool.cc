@@ -73,7 +73,7 @@ void Pool::save() {
 }
 
 std::optional<Pool::Block> Pool::block_at(Address address) const {
-  if (address < head_.begin || address > head_.end - kSmallestBlock ||
+  if (address == 0 || address < head_.begin || address > head_.end - kSmallestBlock ||
       (address - head_.begin) % head_.alignment != 0) {
     return std::nullopt;
   }

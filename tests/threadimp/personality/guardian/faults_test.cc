@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "tests/support/child.h"
 #include "tests/threadimp/personality/guardian/scenario.h"
 #include "threadimp/personality/guardian/protocol/frame.h"
 #include "threadimp/personality/guardian/protocol/name.h"
@@ -117,15 +118,26 @@ SCENARIO(an_open_waits_for_the_server_to_open_receive) {
     open("$NONE");  // Any open takes the name, as the start of a new program does.
     named.open();
     go.pass();
-    open("$RECEIVE", 0, kQuiet);
+    open("$RECEIVE", 1, kQuiet);
+    go.pass();
+    READX(0, buffer, 1);
     pause();
   });
   named.pass();
   const short file = open("$LATE", 1, kNowaitOpen);
   EXPECT_EQ(await(-1, 2).error, 40);
   go.open();
-  // With open messages suppressed, the server need not even read.
-  EXPECT(await(file).error == 0 && open("$LATE") > 0);
+  // With open messages suppressed, only a nowait open from before waits for the first read.
+  EXPECT(open("$LATE") > 0 && await(open("$LATE", 1, kNowaitOpen)).error == 0);
+  EXPECT_EQ(await(file, 0).error, 40);
+  go.open();
+  EXPECT_EQ(await(file).error, 0);
+}
+
+SCENARIO(a_program_has_its_name_before_it_makes_a_call) {
+  setenv("GUARDIAN_NAME", "$EARLY", 1);
+  EXPECT_EQ(support::run_program({"/proc/self/exe", "--version"}).status, 0);
+  EXPECT_EQ(access(in_folder("EARLY").c_str(), F_OK), 0);
 }
 
 SCENARIO(the_folder_is_private_and_its_path_may_be_long) {
@@ -217,8 +229,8 @@ SCENARIO(closing_receive_fails_its_requests_and_keeps_the_name) {
   EXPECT(FILE_CLOSE_(0) == 0 && await().error == 201 && await().error == 201);
   const short next = open("$SELF", 1, kNowaitOpen);
   EXPECT_EQ(await(-1, 0).error, 40);
-  open_self(0, 1);
-  EXPECT_EQ(await(next).error, 0);
+  open_self(1, 1);
+  EXPECT(nothing_to_receive() && await(next).error == 0);
 }
 
 SCENARIO(a_bad_frame_closes_only_its_connection) {
@@ -284,14 +296,37 @@ SCENARIO(a_requester_that_stops_reading_holds_up_no_other) {
   }
 }
 
+SCENARIO(replies_that_overflow_the_socket_outlive_the_servers_exit) {
+  constexpr std::uint32_t kRequests = 48;
+  const Gate replied;
+  spawn_server("$SRV", kRequests, kQuiet, [&] {
+    for (std::uint32_t i = 0; i < kRequests; ++i) receive();
+    for (std::uint32_t tag = 0; tag < kRequests; ++tag) REPLYX(buffer, sizeof(buffer), , tag);
+    replied.open();
+    PROCESS_STOP_();
+  });
+  const int fd = raw_socket("SRV");
+  send_raw(fd, open_frame());
+  for (std::uint32_t id = 1; id <= kRequests; ++id) {
+    send_raw(fd, encode({.kind = Kind::kRead, .id = id, .count = sizeof(buffer)}));
+  }
+  replied.pass();
+  std::size_t total = 0;
+  for (ssize_t size = 0; (size = read(fd, buffer, sizeof(buffer))) > 0;) total += size;
+  EXPECT_EQ(total, sizeof(Frame) + (kRequests * (sizeof(Frame) + sizeof(buffer))));
+}
+
 SCENARIO(a_server_out_of_descriptors_refuses_opens_and_recovers) {
   spawn_server("$ECHO", 1, 0, [] {
+    // A whole open first: UBSan needs descriptors the first time that it checks each type.
+    for (int i = 0; i < 3; ++i) REPLYX(, , , receive().tag());
     const int lowest_free = dup(0);
     const rlimit few{static_cast<rlim_t>(lowest_free) + 8, static_cast<rlim_t>(lowest_free) + 8};
     setrlimit(RLIMIT_NOFILE, &few);
     echo();
   });
-  short file = 0;
+  short file = open("$ECHO");
+  EXPECT(WRITEX(file, "", 0) == CCE && FILE_CLOSE_(file) == 0);
   while ((file = open("$ECHO")) > 0) EXPECT(file < 10);
   EXPECT(file == -31 && echoes(1) && FILE_CLOSE_(2) == 0 && echoes(1) && echoes(open("$ECHO")));
 }

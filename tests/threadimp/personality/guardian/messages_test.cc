@@ -9,6 +9,7 @@
 #include <cstring>
 #include <ctime>
 
+#include "tests/support/child.h"
 #include "tests/threadimp/personality/guardian/scenario.h"
 
 extern "C" int nonstop_c_calls();
@@ -65,7 +66,7 @@ SCENARIO(a_waited_round_trip_between_processes) {
   const short file = open("\\node1.$echo");
   EXPECT_EQ(file, 1);
   for (const int size : {0, 1, 32768, 57344}) {
-    for (int i = 0; i < size; ++i) buffer[i] = static_cast<char>(i * size / 7);
+    for (int i = 0; i < size; ++i) buffer[i] = static_cast<char>((i + size) / 7);
     const std::string sent(buffer, size);
     short count = -1;
     EXPECT_EQ(WRITEREADX(file, buffer, static_cast<short>(size), 57344, &count), CCE);
@@ -410,7 +411,8 @@ SCENARIO(timers) {
   EXPECT_EQ(SIGNALTIMEOUT(3, -2, 0x12345678, &late), CCE);
   open_self(1, 1);
   DELAY(1);
-  EXPECT(CANCELTIMEOUT(cancelled) == CCE && CANCELTIMEOUT(cancelled) == CCG);
+  EXPECT_EQ(CANCELTIMEOUT(cancelled), CCE);
+  EXPECT_EQ(CANCELTIMEOUT(cancelled), CCG);
   const Received plain = receive();
   EXPECT(plain.error == 6 && plain.word(0) == -22 && plain.word(1) == 0 && plain.word(2) == 0);
   EXPECT(plain.info.z_filenum == -1 && plain.info.z_sender.z_word[9] == -1 && REPLYX() == CCE);
@@ -459,7 +461,8 @@ SCENARIO(julian_timestamps) {
 SCENARIO(process_stop) {
   EXPECT_EQ(exit_status(spawn(nullptr, [] { _exit(PROCESS_STOP_(, , 1) + 100); })), 5);
   EXPECT_EQ(exit_status(spawn(nullptr, [] { _exit(PROCESS_STOP_() + 100); })), 0);
-  EXPECT_EQ(exit_status(spawn(nullptr, [] { PROCESS_STOP_(, , , 256); })), 255);
+  const auto stopped = support::run_in_child([] { PROCESS_STOP_(, , , 256, , , "why %s!", 6); });
+  EXPECT(stopped.status == 255 && stopped.err == "why %s\n");
   EXPECT(PROCESS_STOP_(, , , -1) == 590 && PROCESS_STOP_(, 2) == 14);
   EXPECT_EQ(PROCESS_STOP_(, , , , , , buffer, 81), 590);
 

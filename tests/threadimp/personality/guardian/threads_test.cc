@@ -49,9 +49,9 @@ SCENARIO(the_classic_loop) {
   EXPECT_EQ(Thread_Module_Init(nullptr), 0);
   SETMODE(back, 30, 1);
   static int buffers[kThreads];
-  int finished = 0;
+  static int finished = 0;
   for (int i = 0; i < kThreads; ++i) {
-    start([&, i] {
+    start([=] {
       for (int round = 0; round < 3; ++round) {
         buffers[i] = i + round;
         EXPECT_EQ(WRITEREADX(back, &buffers[i], 4, 4, , Thread_Current()), CCE);

@@ -97,7 +97,7 @@ _cc_status Guardian_SETMODE(Guardian_Value filenum, Guardian_Value function, Gua
     Mode mode{static_cast<short>(function.value), word_if_given(param1), word_if_given(param2),
               last_params.address != nullptr};
     const Status status = file.set_mode(mode);
-    if (status.error == kOk && mode.wants_last) {
+    if (status.error == kOk && last_params.address != nullptr) {
       std::memcpy(last_params.address, mode.last, sizeof(mode.last));
     }
     return status;

@@ -47,7 +47,10 @@ bool Opener::on_open(const Frame& frame, std::string_view payload) {
     reply_at_once(frame, kNoSuchProcess);
   } else if (receive_.suppresses_messages()) {
     state_ = State::kOpen;
-    reply_at_once(frame, kOk);
+    is_unconfirmed_ = true;
+    // A nowait open that came before $RECEIVE was open finishes at the server's first read.
+    if (receive_.has_been_read() || (request->options & ZSYS_VAL_OPENOPT_NOWAITOPEN) == 0)
+      confirm();
   } else {
     state_ = State::kOpening;
     post(frame, open_text(*request, receive_.has_old_format()),
@@ -80,6 +83,10 @@ void Opener::post(const Frame& frame, std::string data, std::uint32_t max_reply)
                                         .max_reply = max_reply,
                                         .opener = this},
                                        latest_sent_));
+}
+
+void Opener::confirm() {
+  if (std::exchange(is_unconfirmed_, false)) reply_at_once({}, kOk);
 }
 
 void Opener::reply_at_once(const Frame& frame, Error error) {

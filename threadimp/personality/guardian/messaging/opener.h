@@ -20,6 +20,9 @@ class Opener final : public Link {
   // Sends the reply to one of its messages, and forgets the message.
   void answer(Message& message, std::string_view data, short error);
 
+  // Finishes an open that has no message, if that is still to do.
+  void confirm();
+
  private:
   enum class State { kNew, kOpening, kOpen, kRefused };
 
@@ -34,6 +37,7 @@ class Opener final : public Link {
   ReceiveFile& receive_;
   Events& events_;
   State state_ = State::kNew;
+  bool is_unconfirmed_ = false;
   Origin origin_;
   std::size_t nowait_depth_ = 0;
   short tape_disposition_ = 0;

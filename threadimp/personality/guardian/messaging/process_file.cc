@@ -86,7 +86,8 @@ Completion ProcessFile::perform(const Operation& operation) {
 Completion ProcessFile::await(Operation& operation) {
   Events& events = process_.events;
   // With nothing else to attend to, reading the one socket saves a system call.
-  if (!events.parks_threads() && !any_backlog() && !table_.any_outstanding(true) && !table_.find(0)) {
+  if (!events.parks_threads() && !any_backlog() && !table_.any_outstanding(true) &&
+      !table_.find(0)) {
     while (!operation.done) receive_or_wait();
   }
   const Error error = events.wait(&operation.waiter, kNever, [&] { return operation.done; });

@@ -146,19 +146,25 @@ Error ReceiveFile::admit(const Operation& operation) {
   return free_tags_.empty() ? kNoMessageTag : kOk;
 }
 
+void ReceiveFile::begin(Operation& operation) {
+  if (operation.kind == Kind::kOpen || std::exchange(has_been_read_, true)) return;
+  for (const auto& [opener, owner] : openers_) opener->confirm();
+}
+
 bool ReceiveFile::is_finished(const Operation& operation) {
   if (operation.kind == Kind::kOpen) return true;
   return has_message() && (operation.kind == Kind::kRead || !free_tags_.empty());
 }
 
 Completion ReceiveFile::perform(const Operation& operation) {
-  Error error = admit(operation);
+  Operation read = operation;
+  Error error = admit(read);
   if (error == kOk) {
+    begin(read);
     error = process_.events.wait_afresh(&waiters(), kNever,
                                         [&] { return is_closed() || is_finished(operation); });
   }
   if (is_closed()) return {kNotOpen};
-  Operation read = operation;
   const Completion completion = error == kOk ? finish(read) : Completion{error};
   if (has_message()) announce();  // To the next reader.
   return completion;

@@ -51,6 +51,7 @@ class ReceiveFile final : public File, private Events::Source {
   [[nodiscard]] bool has_old_format() const {
     return (options_ & ZSYS_VAL_OPENOPT_OLDFMTSYSMSG) != 0;
   }
+  [[nodiscard]] bool has_been_read() const { return has_been_read_; }
   [[nodiscard]] bool is_full() const;
 
   Message& post(Message message, Time sent);
@@ -62,7 +63,7 @@ class ReceiveFile final : public File, private Events::Source {
 
  private:
   Error admit(const Operation& operation) override;
-  void begin(Operation& /*operation*/) override {}
+  void begin(Operation& operation) override;
   bool is_finished(const Operation& operation) override;
   Completion finish(Operation& operation) override;
   void abandon(Operation& /*operation*/) override {}
@@ -84,6 +85,7 @@ class ReceiveFile final : public File, private Events::Source {
 
   std::map<Rank, std::unique_ptr<Message>> queue_;
   std::uint64_t serial_ = 0;
+  bool has_been_read_ = false;
   std::vector<std::unique_ptr<Message>> by_tag_;
   std::vector<short> free_tags_;
   std::size_t requests_ = 0;  // Unread or unanswered.

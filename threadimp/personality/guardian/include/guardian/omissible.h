@@ -106,23 +106,39 @@ auto guardian_result_(const T& address, int) -> decltype(address.has_value(), Gu
 #define GUARDIAN_B_(x) GUARDIAN_EITHER_(GUARDIAN_GIVEN_BUFFER_, guardian_output_, x)
 #define GUARDIAN_R_(x) GUARDIAN_EITHER_(GUARDIAN_GIVEN_RESULT_, guardian_output_, x)
 
-/* GUARDIAN_n_(n kinds, up to n arguments) is a list of exactly n arguments. */
-#define GUARDIAN_1_(k, x, ...) k(x) __VA_OPT__(, too_many_arguments)
-#define GUARDIAN_2_(k, a, x, ...) k(x), GUARDIAN_1_(a, __VA_ARGS__)
-#define GUARDIAN_3_(k, a, b, x, ...) k(x), GUARDIAN_2_(a, b, __VA_ARGS__)
-#define GUARDIAN_4_(k, a, b, c, x, ...) k(x), GUARDIAN_3_(a, b, c, __VA_ARGS__)
-#define GUARDIAN_5_(k, a, b, c, d, x, ...) k(x), GUARDIAN_4_(a, b, c, d, __VA_ARGS__)
-#define GUARDIAN_6_(k, a, b, c, d, e, x, ...) k(x), GUARDIAN_5_(a, b, c, d, e, __VA_ARGS__)
-#define GUARDIAN_7_(k, a, b, c, d, e, f, x, ...) k(x), GUARDIAN_6_(a, b, c, d, e, f, __VA_ARGS__)
-#define GUARDIAN_8_(k, a, b, c, d, e, f, g, x, ...) \
-  k(x), GUARDIAN_7_(a, b, c, d, e, f, g, __VA_ARGS__)
-#define GUARDIAN_9_(k, a, b, c, d, e, f, g, h, x, ...) \
-  k(x), GUARDIAN_8_(a, b, c, d, e, f, g, h, __VA_ARGS__)
-#define GUARDIAN_10_(k, a, b, c, d, e, f, g, h, i, x, ...) \
-  k(x), GUARDIAN_9_(a, b, c, d, e, f, g, h, i, __VA_ARGS__)
-#define GUARDIAN_11_(k, a, b, c, d, e, f, g, h, i, j, x, ...) \
-  k(x), GUARDIAN_10_(a, b, c, d, e, f, g, h, i, j, __VA_ARGS__)
-#define GUARDIAN_12_(k, a, b, c, d, e, f, g, h, i, j, l, x, ...) \
-  k(x), GUARDIAN_11_(a, b, c, d, e, f, g, h, i, j, l, __VA_ARGS__)
+/* GUARDIAN_n_(n kinds, up to n arguments) is a list of exactly n arguments. Each step appends an
+ * empty one, since C99 wants something for every "...". */
+#define GUARDIAN_TAIL_(first, ...) __VA_ARGS__
+#define GUARDIAN_HEAD_(kind, ...) kind(GUARDIAN_FIRST_(__VA_ARGS__, ))
+#define GUARDIAN_REST_(...) GUARDIAN_TAIL_(__VA_ARGS__, )
+#define GUARDIAN_NO_MORE_(...) __VA_OPT__(, too_many_arguments)
+#define GUARDIAN_EXCESS_(x) GUARDIAN_NO_MORE_(x)
+#define GUARDIAN_1_(k, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__) GUARDIAN_HEAD_(GUARDIAN_EXCESS_, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_2_(k, a, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_1_(a, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_3_(k, a, b, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_2_(a, b, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_4_(k, a, b, c, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_3_(a, b, c, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_5_(k, a, b, c, d, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_4_(a, b, c, d, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_6_(k, a, b, c, d, e, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_5_(a, b, c, d, e, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_7_(k, a, b, c, d, e, f, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_6_(a, b, c, d, e, f, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_8_(k, a, b, c, d, e, f, g, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_7_(a, b, c, d, e, f, g, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_9_(k, a, b, c, d, e, f, g, h, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_8_(a, b, c, d, e, f, g, h, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_10_(k, a, b, c, d, e, f, g, h, i, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__),                       \
+      GUARDIAN_9_(a, b, c, d, e, f, g, h, i, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_11_(k, a, b, c, d, e, f, g, h, i, j, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__),                          \
+      GUARDIAN_10_(a, b, c, d, e, f, g, h, i, j, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_12_(k, a, b, c, d, e, f, g, h, i, j, l, ...) \
+  GUARDIAN_HEAD_(k, __VA_ARGS__),                             \
+      GUARDIAN_11_(a, b, c, d, e, f, g, h, i, j, l, GUARDIAN_REST_(__VA_ARGS__))
 
 #endif /* GUARDIAN_OMISSIBLE_H_ */

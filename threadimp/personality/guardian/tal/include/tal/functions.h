@@ -142,7 +142,7 @@ constexpr double $EFLT(const T& value) {
   if constexpr (internal::TalFixed<T>) {
     constexpr int kPlaces = internal::kPlacesOf<T>;
     double power = 1;
-    for (int i = 0; i < kPlaces || i < -kPlaces; ++i) power *= 10;
+    for (int left = kPlaces < 0 ? -kPlaces : kPlaces; left > 0; --left) power *= 10;
     const auto stored = static_cast<double>(value.stored());
     return kPlaces < 0 ? stored * power : stored / power;
   } else if constexpr (internal::TalInteger<T>) {

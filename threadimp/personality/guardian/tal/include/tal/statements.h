@@ -127,7 +127,7 @@ class Move {
   }
 
   // A string constant, with no terminator.
-  Move& text(std::string_view constant) { return append(constant.data(), std::ssize(constant), 1); }
+  Move& text(std::string_view constant) { return append(constant.data(), constant.size(), 1); }
 
   // `[1, 2, 3]`: one element of the destination each.
   Move& list(std::initializer_list<T> constants) {

@@ -1,0 +1,9 @@
+# buildifier: disable=native-sh-test
+sh_test(
+    name = "resident_samples_test",
+    srcs = ["resident_samples_test.sh"],
+    data = [
+        "//samples/resident_passes",
+        "//samples/resident_shell",
+    ],
+)

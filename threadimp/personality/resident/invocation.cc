@@ -1,0 +1,224 @@
+// Invocations: each is one or more threads that share a copy of their program's globals.
+
+#include <resident.h>
+#include <threadimp.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <list>
+#include <memory>
+#include <new>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "threadimp/internal/options.h"
+#include "threadimp/personality.h"
+#include "threadimp/personality/resident/image.h"
+#include "threadimp/personality/resident/registry.h"
+
+namespace personality = threadimp::personality;
+namespace resident = threadimp::resident;
+
+namespace {
+
+// The per-thread datum of each thread of an invocation.
+struct Member {
+  Resident_Invocation* invocation;
+  ThreadImp* thread;
+  std::list<Member>::iterator place;
+};
+
+}  // namespace
+
+struct Resident_Invocation {
+  personality::WaitQueue waiters;
+  const ThreadImp* master = personality::master();  // Stands for its kernel thread.
+  resident::Entry* entry = nullptr;                 // Null once it has ended.
+  resident::Globals globals;
+  std::list<Member> members;
+  std::vector<std::string> arguments;
+  std::vector<char*> argv;
+  std::array<FILE*, 3> streams{};
+  int status = 0;
+  bool detached = false;
+  bool awaited = false;
+};
+
+namespace {
+
+Thread_Key member_key;
+
+Member& own_member() {
+  auto* member = static_cast<Member*>(Thread_Data_Get(member_key));
+  if (member == nullptr) {
+    personality::fault("a resident program", "its code was called from outside an invocation");
+  }
+  return *member;
+}
+
+void bring_in_globals(ThreadImp* next) {
+  if (auto* member = static_cast<Member*>(personality::data_of(next, member_key))) {
+    member->invocation->entry->image.bring_in(member->invocation->globals);
+  }
+}
+
+void on_thread_end(void* value) {
+  const Member& member = *static_cast<Member*>(value);
+  Resident_Invocation* invocation = member.invocation;
+  invocation->members.erase(member.place);
+  if (!invocation->members.empty()) return;
+  invocation->entry->image.forget(invocation->globals);
+  resident::release(*std::exchange(invocation->entry, nullptr));
+  if (invocation->detached) {
+    delete invocation;
+  } else {
+    personality::wake_all(invocation->waiters, 0);
+  }
+}
+
+// Takes in a thread that has not run yet, or null. If that fails, the thread is no more.
+ThreadImp* enlist(Resident_Invocation& invocation, ThreadImp* thread) {
+  if (thread == nullptr) return nullptr;
+  std::list<Member>& members = invocation.members;
+  try {
+    Member& member = members.emplace_back(Member{&invocation, thread, {}});
+    member.place = std::prev(members.end());
+    if (personality::set_data(thread, member_key, &member) == 0) return thread;
+    members.pop_back();
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the same failure as above
+  }
+  Thread_Detach(thread);
+  personality::kill(thread);
+  errno = ENOMEM;
+  return nullptr;
+}
+
+void end_invocation(int status) {
+  Member& self = own_member();
+  std::list<Member>& members = self.invocation->members;
+  self.invocation->status = status & 0xFF;
+  members.splice(members.begin(), members, self.place);
+  while (members.size() > 1) personality::kill(members.back().thread);
+  Thread_Terminate();
+}
+
+constexpr Resident_Host kHost{
+    .end = end_invocation,
+    .create_with =
+        [](const Thread_Options* options, Thread_Proc* proc, intptr_t p1, intptr_t p2,
+           intptr_t p3) {
+          return enlist(*own_member().invocation, Thread_Create_With(options, proc, p1, p2, p3));
+        },
+    .create_static =
+        [](size_t bytes, Thread_Proc* proc, intptr_t p1, intptr_t p2, intptr_t p3) {
+          return enlist(*own_member().invocation, Thread_Create_Static(bytes, proc, p1, p2, p3));
+        },
+    .close_stream =
+        [](FILE* stream) {
+          const bool lent = std::ranges::count(own_member().invocation->streams, stream) > 0;
+          return lent ? std::fflush(stream) : std::fclose(stream);
+        }};
+
+void run_main(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
+  Resident_Invocation& invocation = *own_member().invocation;
+  invocation.entry->image.program().start(&kHost, invocation.streams.data(),
+                                          static_cast<int>(invocation.arguments.size()),
+                                          invocation.argv.data());
+}
+
+int prepare_package() {
+  static const int key_error = Thread_Key_Create(&member_key, on_thread_end);
+  if (key_error != 0) return key_error;
+  if (const int error = personality::ensure_initialised()) return error;
+  personality::add_switch_hook(bring_in_globals);
+  return 0;
+}
+
+int launch(resident::Entry& entry, const char* name, std::span<char* const> arguments,
+           const Resident_Options& options, Resident_Invocation** handle) try {
+  auto invocation = std::make_unique<Resident_Invocation>();
+  invocation->entry = &entry;
+  invocation->globals = entry.image.new_globals();
+  invocation->arguments.assign(arguments.begin(), arguments.end());
+  invocation->argv.resize(arguments.size() + 1);
+  std::ranges::transform(invocation->arguments, invocation->argv.begin(),
+                         [](std::string& argument) { return argument.data(); });
+  invocation->streams = {options.input != nullptr ? options.input : stdin,
+                         options.output != nullptr ? options.output : stdout,
+                         options.errors != nullptr ? options.errors : stderr};
+  invocation->detached = handle == nullptr;
+
+  const Thread_Options thread{sizeof thread, name, options.stack_bytes, THREAD_PRIORITY_DEFAULT, 0};
+  if (enlist(*invocation, Thread_Create_With(&thread, run_main, 0, 0, 0)) == nullptr) return errno;
+  Resident_Invocation* started = invocation.release();
+  if (handle != nullptr) *handle = started;
+  return 0;
+} catch (const std::bad_alloc&) {
+  return ENOMEM;
+}
+
+void check(const Resident_Invocation* invocation, const char* call) {
+  if (invocation == nullptr) personality::fault(call, "the invocation is null");
+  if (!personality::is_initialised() || invocation->master != personality::master()) {
+    personality::fault(call, "the invocation belongs to another kernel thread");
+  }
+}
+
+}  // namespace
+
+int Resident_Start(const char* name, int argc, char* const* argv, const Resident_Options* options,
+                   Resident_Invocation** invocation) {
+  const std::optional known = threadimp::internal::read_options(options);
+  if (name == nullptr || !known || argc < 0 || (argc > 0 && argv == nullptr)) return EINVAL;
+  const std::span<char* const> arguments(argv, argc);
+  if (std::ranges::count(arguments, nullptr) > 0) return EINVAL;
+  if (const int error = prepare_package()) return error;
+
+  resident::Entry* entry = nullptr;
+  if (const int error = resident::claim(name, entry)) return error;
+  const int error = launch(*entry, name, arguments, *known, invocation);
+  if (error != 0) resident::release(*entry);
+  return error;
+}
+
+int Resident_Wait(Resident_Invocation* invocation, int64_t timeout, int* status) {
+  check(invocation, __func__);
+  if (invocation->awaited) return EBUSY;
+  if (invocation->entry != nullptr) {
+    invocation->awaited = true;
+    const int error = personality::park(&invocation->waiters, personality::State::kThread,
+                                        personality::deadline_after(timeout));
+    invocation->awaited = false;
+    if (error != 0) return error;
+  }
+  if (status != nullptr) *status = invocation->status;
+  delete invocation;
+  return 0;
+}
+
+void Resident_Cancel(Resident_Invocation* invocation) {
+  check(invocation, __func__);
+  for (const Member& member : invocation->members) Thread_Cancel(member.thread);
+}
+
+void Resident_Detach(Resident_Invocation* invocation) {
+  check(invocation, __func__);
+  if (invocation->awaited) personality::fault(__func__, "the invocation has a waiter");
+  invocation->detached = true;
+  if (invocation->entry == nullptr) delete invocation;
+}
+
+int Resident_Run(const char* name, int argc, char* const* argv, int* status) {
+  Resident_Invocation* invocation = nullptr;
+  if (const int error = Resident_Start(name, argc, argv, nullptr, &invocation)) return error;
+  const int error = Resident_Wait(invocation, -1, status);
+  if (error != 0) {
+    Resident_Cancel(invocation);
+    Resident_Detach(invocation);
+  }
+  return error;
+}

@@ -52,6 +52,7 @@ def test_no_released_symbol_has_gone(module: Module) -> None:
         released |= {symbol.name for symbol in symbols if not symbol.is_weak}
         record.parent.mkdir(exist_ok=True)
         record.write_text("".join(f"{name}\n" for name in sorted(released)))
+    assert released, "record this module's symbols, as the top of this file says"
 
 
 @each_library

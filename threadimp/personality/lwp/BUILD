@@ -8,6 +8,7 @@ gthread_library(
         "exec/*",
     ]) + ["//gthread/arch/fork"],
     hdrs = glob(["include/**/*.h"]),
+    copts = ["-fomit-frame-pointer"],
     linkopts = [
         # libunwind also defines the functions that C++ exceptions use, and libgcc's must win.
         "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state",

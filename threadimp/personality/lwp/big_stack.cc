@@ -34,7 +34,7 @@ intptr_t perform(void* opaque) {
 
 long perform_on_big_stack(Call& call) {
   struct NoSwitching {
-    ThreadImp* self = std::exchange(switchable, nullptr);
+    Lwp* self = std::exchange(switchable, nullptr);
     ~NoSwitching() { switchable = self; }
   } const scope;
   return personality::call_on_master_stack(perform, &call);

@@ -3,11 +3,13 @@
 #include <atomic>
 #include <new>
 
+#include "threadimp/lineage/turns.h"
+
 APTR ThisLWP = nullptr;
 
 namespace threadimp::lwp {
 
-constinit thread_local ThreadImp* switchable = nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local Lwp* switchable = nullptr;
 
 namespace {
 
@@ -18,19 +20,18 @@ constinit std::atomic<bool> claimed = false;
 constinit std::atomic<Domain*> the_domain = nullptr;
 constinit thread_local bool is_owner = false;
 
-// An LWP's thread keeps its descriptor under this key.
-Thread_Key descriptor_key;
+// An LWP's thread keeps its record under this one's key.
+personality::Publication publication;
 bool any_ran = false;
 
+Lwp* lwp_of(const ThreadImp* thread) {
+  return static_cast<Lwp*>(personality::data_of(thread, publication.key));
+}
+
 void on_switch(ThreadImp* next) {
-  APTR descriptor = personality::data_of(next, descriptor_key);
-  ThisLWP = descriptor;
-  if (descriptor != nullptr) [[likely]] {
-    switchable = next;
-    any_ran = true;
-  } else {
-    switchable = nullptr;
-  }
+  Lwp* lwp = switchable = lwp_of(next);
+  ThisLWP = lwp != nullptr ? lwp->this_lwp : nullptr;
+  if (lwp != nullptr) any_ran = true;
 }
 
 // It yields all the same, so that timers, descriptors and alerts from outside are noticed.
@@ -58,7 +59,8 @@ Domain* Domain::try_claim(const char* call) {
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
-  if (Thread_Key_Create(&descriptor_key, bury) != 0) fault(call, "no per-thread key is left");
+  publication = {on_switch, 0, static_cast<void*>(&switchable), &ThisLWP};
+  if (Thread_Key_Create(&publication.key, bury) != 0) fault(call, "no per-thread key is left");
   personality::add_switch_hook(on_switch);
   the_domain = domain;
   return domain;
@@ -75,22 +77,23 @@ bool Domain::is_callers() { return is_owner; }
 Domain* Domain::existing() { return the_domain; }
 
 bool Domain::admit(Lwp& lwp) {
-  if (personality::set_data(lwp.thread, descriptor_key, descriptor_of(lwp)) != 0) return false;
+  lwp.this_lwp = descriptor_of(lwp);
+  if (personality::set_data(lwp.thread, publication.key, &lwp) != 0) return false;
   if (switchable != nullptr) {
-    personality::move_after(lwp.thread, switchable);
+    personality::move_after(lwp.thread, switchable->thread);
   } else {
     put_at_head(lwp.thread);
   }
   return true;
 }
 
-void Domain::bury(void* descriptor) {
+void Domain::bury(void* record) {
   Domain& domain = *existing();
-  Lwp& lwp = *domain.table_.find(descriptor);
+  Lwp& lwp = *static_cast<Lwp*>(record);
   domain.leave_list(lwp.thread);
   domain.table_.release(lwp);
   // Other keys' destructors may yet run in this thread.
-  if (ThisLWP == descriptor) ThisLWP = switchable = nullptr;
+  if (switchable == &lwp) ThisLWP = switchable = nullptr;
 }
 
 long Domain::run() {
@@ -148,7 +151,7 @@ void Domain::put_at_head(ThreadImp* thread) {
 void Domain::leave_list(ThreadImp* thread) {
   if (head_ != thread) return;
   ThreadImp* next = thread->state == State::kReady ? personality::next_ready(thread) : thread;
-  head_ = next != thread && personality::data_of(next, descriptor_key) != nullptr ? next : nullptr;
+  head_ = next != thread && lwp_of(next) != nullptr ? next : nullptr;
 }
 
 void refuse_big_stack(const char* call) {
@@ -166,28 +169,28 @@ void require_lwp(const char* call) {
 }  // namespace threadimp::lwp
 
 namespace lwp = threadimp::lwp;
+namespace personality = threadimp::personality;
 
 long RunLWP() {
   lwp::Domain& domain = lwp::Domain::claim(__func__);
   lwp::refuse_big_stack(__func__);
   if (ThisLWP != nullptr) return 0;
-  if (threadimp::personality::self() != threadimp::personality::master()) {
+  if (personality::self() != personality::master()) {
     lwp::fault(__func__, "called inside a thread; only the master may run LWPs");
   }
   return domain.run();
 }
 
 [[gnu::aligned(64)]] long SwitchLWP() {
-  const ThreadImp* self = lwp::switchable;
-  if (self == nullptr || threadimp::personality::next_ready(self) == self) [[unlikely]] {
+  const lwp::Lwp* self = lwp::switchable;
+  if (self == nullptr || personality::next_ready(self->thread) == self->thread) [[unlikely]] {
     return lwp::switch_alone();
   }
-  threadimp::personality::yield();
+  personality::yield_and_publish(lwp::publication);
   return 0;
 }
 
 void WaitLWP() {
   lwp::require_lwp(__func__);
-  lwp::Domain& domain = *lwp::Domain::existing();
-  domain.wait(*domain.table().find(ThisLWP));
+  lwp::Domain::existing()->wait(*lwp::switchable);
 }

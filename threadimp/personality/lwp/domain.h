@@ -39,7 +39,7 @@ class Domain {
  private:
   Domain();
 
-  static void bury(void* descriptor);
+  static void bury(void* record);
   void deliver_posted();
   void put_at_head(ThreadImp* thread);
   void leave_list(ThreadImp* thread);
@@ -49,9 +49,9 @@ class Domain {
   personality::Doorbell doorbell_;
 };
 
-// The running LWP's thread; but null, like that of any other caller, inside CallBigStack.
+// The running LWP; null for any other caller, and inside CallBigStack.
 [[gnu::tls_model("initial-exec"),
-  gnu::visibility("hidden")]] extern constinit thread_local ThreadImp* switchable;
+  gnu::visibility("hidden")]] extern constinit thread_local Lwp* switchable;
 
 // Faults unless the caller is an LWP that may switch.
 void require_lwp(const char* call);

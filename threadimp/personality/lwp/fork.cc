@@ -11,6 +11,7 @@
 #include <new>
 #include <unordered_map>
 
+#include "gthread/tools/memcheck.h"
 #include "threadimp/personality/lwp/domain.h"
 
 long LastLWPMem = 0;
@@ -101,6 +102,7 @@ APTR fork_caller(Domain& domain, size_t extra_stack, size_t argument_hint,
   }
 
   GThread_CB_Template& cb = thread->cb;
+  const gthread::tools::memcheck::Muted looking_at_unset_locals;
   lwp->start = frame.copy_below(cb.StackOrigin - argument_room,
                                 std::min(argument_room, bytes_above(frame.top())));
   // The thread starts below the copy, where neither it nor a signal handler can overwrite that.

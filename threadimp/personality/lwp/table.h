@@ -16,9 +16,11 @@
 namespace threadimp::lwp {
 
 struct Lwp {
+  APTR this_lwp = nullptr;  // First, where a switch finds it.
+  ThreadImp* thread = nullptr;
+
   // The record's number, and above it a count of its uses, so that an old one is never mistaken.
   std::atomic<uintptr_t> descriptor = 0;
-  ThreadImp* thread = nullptr;
   bool alerted = false;
   bool waiting = false;
   Lwp* next_free = nullptr;

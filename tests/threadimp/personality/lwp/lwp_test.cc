@@ -238,6 +238,18 @@ BOOST_AUTO_TEST_CASE(lwps_mix_with_the_packages_threads_and_waits) {
   BOOST_TEST(steps() == "A1 A2 ");
 }
 
+BOOST_AUTO_TEST_CASE(an_urgent_thread_that_cuts_in_is_no_lwp) {
+  start(two_turns, 'B');
+  first = start([](char) {
+    const auto urgent = [](intptr_t, intptr_t, intptr_t) { note(ThisLWP == nullptr ? "U" : "?"); };
+    Thread_Set_Priority(Thread_Create(urgent, 0, 0, 0), THREAD_PRIORITY_MAX);
+    two_turns('A');
+    BOOST_TEST(ThisLWP == first);
+  });
+  RunLWP();
+  BOOST_TEST(steps() == "A1 U B1 A2 B2 ");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_FIXTURE_TEST_SUITE(auto_alerts, WithPort)

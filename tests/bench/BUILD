@@ -4,7 +4,7 @@ gthread_library(
     name = "harness",
     srcs = ["harness.cc"],
     hdrs = ["harness.h"],
-    visibility = ["//tests/bench:__subpackages__"],
+    visibility = ["//tests:__subpackages__"],
 )
 
 gthread_test(

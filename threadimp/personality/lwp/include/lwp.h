@@ -69,7 +69,7 @@ void AutoAlertLWP(struct MsgPort* port, APTR lwp);
 /* Calls `func` on RunLWP's stack, with up to 32 integers or pointers and 8 doubles. `bytesofargs`
  * is even and at most 256. Only for an LWP; `func` may alert, but may not fork, run, switch or
  * wait. */
-long CallBigStack(long (*func)(), long bytesofargs, ...);
+long CallBigStack(LWP_Long_Function func, long bytesofargs, ...);
 
 /* No compiler inlines a function that calls one that returns twice. */
 APTR LWP_Fork_Caller(long extrastack, long sizeofargs) __attribute__((__returns_twice__));

@@ -8,7 +8,7 @@
 struct Interrupt {
   struct Node is_Node;
   APTR is_Data;
-  void (*is_Code)();
+  LWP_Void_Function is_Code;
 };
 
 #endif /* AMIGA_EXEC_INTERRUPTS_H_ */

@@ -25,6 +25,15 @@
 #define FALSE 0
 #endif
 
+/* Functions of any parameters, as C was written then. */
+#pragma GCC diagnostic push
+#ifndef __cplusplus
+#pragma GCC diagnostic ignored "-Wstrict-prototypes"
+#endif
+typedef long (*LWP_Long_Function)();
+typedef void (*LWP_Void_Function)();
+#pragma GCC diagnostic pop
+
 typedef void* APTR;
 typedef int32_t LONG;
 typedef uint32_t ULONG;

@@ -2,6 +2,7 @@
 // tells its owner, all under that lock. The owner takes the lock again before it believes a timeout
 // or a cancellation, so an item is moved exactly when both sides return 0.
 
+#include <pthread.h>
 #include <threadimp.h>
 
 #include <cerrno>
@@ -31,6 +32,9 @@ class Wait;
 }
 
 struct Thread_Core_Channel {
+  // The lock is held for a few nanoseconds, so a short spin beats putting a scheduler to sleep.
+  Thread_Core_Channel() { *mutex.native_handle() = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; }
+
   std::mutex mutex;
   internal::ItemRing items;
   std::list<Wait*> waiters;  // All senders or all receivers, since one of each would have met.

@@ -41,6 +41,7 @@ template <typename T>
 struct Item {
   static constexpr bool kBoxed = !std::is_trivially_copyable_v<T> || sizeof(T) > 256;
   using Bytes = std::conditional_t<kBoxed, T*, T>;
+  static constexpr std::size_t kSize = kBoxed ? sizeof(void*) : sizeof(T);
 
   static void discard(void* item) {
     if constexpr (kBoxed) delete *static_cast<T**>(item);
@@ -114,7 +115,7 @@ class Incoming {
  private:
   using Bytes = typename Item<T>::Bytes;
 
-  alignas(Bytes) unsigned char bytes_[sizeof(Bytes)];
+  alignas(Bytes) unsigned char bytes_[Item<T>::kSize];
 };
 
 struct LocalChannelCalls {
@@ -138,7 +139,7 @@ class BasicChannel {
  public:
   // With a capacity of 0, each send waits for its receiver.
   explicit BasicChannel(std::size_t capacity = 0)
-      : handle_(detail::new_shared(Calls::kKind, capacity, sizeof(typename detail::Item<T>::Bytes),
+      : handle_(detail::new_shared(Calls::kKind, capacity, detail::Item<T>::kSize,
                                    detail::Item<T>::kBoxed ? detail::Item<T>::discard : nullptr)) {}
 
   // False if it is closed.

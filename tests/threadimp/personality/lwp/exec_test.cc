@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(enqueue_sorts_by_falling_priority_after_equals) {
 BOOST_AUTO_TEST_CASE(sixteen_signals_are_given_from_the_highest) {
   SetSignal(1U << 31, 1U << 31);
   for (int bit = 31; bit >= 16; --bit) BOOST_TEST(AllocSignal(-1) == bit);
-  BOOST_TEST(SetSignal(0, 0) >> 31 == 0U);
+  BOOST_TEST((SetSignal(0, 0) >> 31) == 0U);
   for (const LONG number : {-1, -2, 3, 20, 32}) BOOST_TEST(AllocSignal(number) == -1);
   BOOST_TEST(CreatePort("none", 0) == nullptr);
   FreeSignal(-1);

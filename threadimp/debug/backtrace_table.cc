@@ -6,7 +6,7 @@ namespace threadimp::debug {
 
 using Backtrace = BacktraceTable::Backtrace;
 
-const Backtrace* BacktraceTable::add(Frames frames) {
+const Backtrace* BacktraceTable::add(std::span<const uintptr_t> frames) {
   return &*backtraces_.emplace(frames.begin(), frames.end()).first;
 }
 

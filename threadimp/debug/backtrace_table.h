@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "threadimp/debug/unwind.h"
@@ -21,7 +22,7 @@ class BacktraceTable {
   using Backtrace = std::vector<uintptr_t>;
 
   // Equal backtraces have equal addresses. Both may throw std::bad_alloc.
-  const Backtrace* add(Frames frames);
+  const Backtrace* add(std::span<const uintptr_t> frames);
   const Backtrace* add_parked(const ThreadImp* thread);
 
  private:

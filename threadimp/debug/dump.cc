@@ -64,16 +64,32 @@ class FrameLister {
  public:
   void list(std::span<const uintptr_t> frames, std::ostream& out) {
     list_frames(
-        frames,
-        [&](uintptr_t frame) -> std::string_view {
-          std::string& line = lines_[frame];
-          if (FrameText text; line.empty()) line = describe_frame(frame, Names::kDemangled, text);
-          return line;
-        },
+        frames, [&](uintptr_t frame) { return describe(frame); },
         [&](std::string_view piece) { out << piece; });
   }
 
+  // Which way the scheduler took to a switch says nothing of the thread, and would split a group.
+  std::span<const uintptr_t> without_scheduler(std::span<const uintptr_t> frames) {
+    constexpr std::array kOwn{
+        "threadimp::internal::", "threadimp::personality::", "threadimp::debug::"};
+    const auto is_innermost_in = [&](const char* scope) {
+      return describe(frames[0]).starts_with(scope);
+    };
+    // A backtrace that was cut short must keep the length that says so.
+    if (frames.size() == kReportedFrames) return frames;
+    while (frames.size() > 1 && std::ranges::any_of(kOwn, is_innermost_in)) {
+      frames = frames.subspan(1);
+    }
+    return frames;
+  }
+
  private:
+  std::string_view describe(uintptr_t frame) {
+    std::string& line = lines_[frame];
+    if (FrameText text; line.empty()) line = describe_frame(frame, Names::kDemangled, text);
+    return line;
+  }
+
   std::map<uintptr_t, std::string> lines_;
 };
 
@@ -141,6 +157,13 @@ class Dump {
   }
 
   const Backtrace* backtrace_of(const ThreadImp* thread) {
+    const Backtrace* whole = whole_backtrace_of(thread);
+    const Backtrace*& shown = shown_for_[whole];
+    if (shown == nullptr) shown = table_.add(lister_.without_scheduler(*whole));
+    return shown;
+  }
+
+  const Backtrace* whole_backtrace_of(const ThreadImp* thread) {
     if (thread != scheduler_.current) return table_.add_parked(thread);
     std::array<uintptr_t, kReportedFrames> room;
     return table_.add(frames_of(thread, caller_, room));
@@ -200,6 +223,7 @@ class Dump {
   const Scheduler& scheduler_;
   Caller caller_;
   BacktraceTable table_;
+  std::map<const Backtrace*, const Backtrace*> shown_for_;
   FrameLister lister_;
   QuotedName quoted_{};
   std::ostringstream out_ = plain_stream();
@@ -235,7 +259,8 @@ namespace internal = threadimp::internal;
   return debug::with_ample_stack([&] {
     std::array<uintptr_t, debug::kReportedFrames> room;
     std::ostringstream out = debug::plain_stream();
-    debug::FrameLister().list(debug::frames_of(thread, caller, room), out);
+    debug::FrameLister lister;
+    lister.list(lister.without_scheduler(debug::frames_of(thread, caller, room)), out);
     return debug::write_text(fd, out.view());
   });
 }

@@ -20,7 +20,8 @@ extern "C" {
  * ended has none. */
 size_t Thread_Backtrace(const ThreadImp* thread, void** addresses, size_t capacity);
 
-/* Writes the same with demangled names, a line for each frame. Returns 0 or an errno value. */
+/* Writes the same with demangled names, a line for each frame but the scheduler's own. Returns 0 or
+ * an errno value. */
 int Thread_Write_Backtrace(const ThreadImp* thread, int fd);
 
 /* Writes the name, state, wait, live bytes and backtrace of the master and of every thread of this

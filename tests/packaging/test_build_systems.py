@@ -57,6 +57,10 @@ git_repository(name = "nonstop_gthread", remote = "{repository.as_uri()}", commi
                      f"deps = {dependencies})")
     rules.append("cc_binary(name = 'main', srcs = ['base.c'], "
                  "deps = ['@nonstop_gthread//threadimp'])")
+    shutil.copy(ROOT / "samples/ordering_bug/ordering_bug.cc", workspace)
+    rules.append("cc_test(name = 'suite', srcs = ['ordering_bug.cc'], copts = ['-std=c++20'], "
+                 "linkopts = ['-lboost_unit_test_framework'], "
+                 "deps = ['@nonstop_gthread//threadimp/testing'])")
     (workspace / "BUILD").write_text("\n".join(rules))
 
     bazel = ["bazel", f"--output_user_root={tmp_path / 'bazel'}"]
@@ -64,5 +68,7 @@ git_repository(name = "nonstop_gthread", remote = "{repository.as_uri()}", commi
         # Analysis alone shows that the other modules are in reach; the suites have compiled them.
         run(*bazel, "build", "--nobuild", "//:all", cwd=workspace)
         assert run(*bazel, "run", "//:main", cwd=workspace, timeout=900).stdout == "ok\n"
+        run(*bazel, "test", "//:suite", "--test_arg=--run_test=the_fix_holds_in_every_order",
+            cwd=workspace)
     finally:
         run(*bazel, "clean", "--expunge", cwd=workspace)

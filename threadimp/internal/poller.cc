@@ -6,6 +6,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <new>
@@ -18,6 +19,8 @@ static_assert(POLLIN == EPOLLIN && POLLPRI == EPOLLPRI && POLLOUT == EPOLLOUT &&
 
 constexpr uint32_t kAlwaysReported = EPOLLERR | EPOLLHUP;
 constexpr uint16_t kStopsReads = EPOLLRDHUP | EPOLLPRI;
+
+constexpr int64_t kFewTurns = 16;
 
 // Marks the events of the poller's own descriptors. Clients' generations never get this far.
 constexpr uint32_t kOwnGeneration = UINT32_MAX;
@@ -158,14 +161,13 @@ int Poller::timeout_for(Deadline deadline) {
   return -1;
 }
 
-void Poller::collect(Deadline deadline, WaitQueue& due) {
+void Poller::collect(Deadline deadline, WaitQueue& due, Extent extent) {
   if (!stranded_.empty()) deadline = kAtOnce;
   while (!stranded_.empty()) make_due(stranded_.head, stranded_.head->result, due);
 
   const int capacity = static_cast<int>(events_.size());
   int count = capacity;
-  // Takes every event, so that no wait times out while its descriptor is ready; but a flood of new
-  // ones must not keep the threads from running.
+  // A flood of new events must not keep the threads from running.
   for (size_t taken = 0; count == capacity && taken <= descriptors_.size(); taken += capacity) {
     count = epoll_wait(epoll_fd_, events_.data(), capacity, taken == 0 ? timeout_for(deadline) : 0);
     if (count < 0 && errno != EINTR) {
@@ -173,7 +175,16 @@ void Poller::collect(Deadline deadline, WaitQueue& due) {
                          std::strerror(errno));
     }
     for (int index = 0; index < count; ++index) deliver(events_[index], due);
+    if (extent == Extent::kOneBatch) break;
   }
+  has_backlog_ = count == capacity;
+}
+
+bool Poller::defers_after(int turns) {
+  turns_owed_ = std::max<int64_t>(turns_owed_ - turns, 0);
+  const bool defers = turns_owed_ > kFewTurns;
+  has_backlog_ |= defers;
+  return defers;
 }
 
 void Poller::deliver(const epoll_event& event, WaitQueue& due) {
@@ -194,6 +205,7 @@ void Poller::deliver(const epoll_event& event, WaitQueue& due) {
     if (seen != 0) {
       waiter->datum = datum_for(fd, static_cast<short>(seen));
       make_due(waiter, 0, due);
+      if (!has(waiter, kWatch)) ++turns_owed_;
     }
     waiter = next;
   }

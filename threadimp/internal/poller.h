@@ -22,6 +22,10 @@ class Poller {
   // What is remembered of an attached descriptor, to save system calls.
   enum class Kind : uint8_t { kAny, kTcp, kNonBlockingFile };
 
+  // Under load it pays to take events a batch at a time: the kernel has just touched those sockets,
+  // and they are still in the cache when their threads run.
+  enum class Extent : bool { kAll, kOneBatch };
+
   Poller() = default;
   Poller(const Poller&) = delete;
   Poller& operator=(const Poller&) = delete;
@@ -69,7 +73,19 @@ class Poller {
 
   // Moves the waiters whose descriptors are ready to `due`, first blocking until there is an event,
   // a signal or the deadline. It must be open.
-  void collect(Deadline deadline, WaitQueue& due);
+  void collect(Deadline deadline, WaitQueue& due, Extent extent = Extent::kAll);
+
+  // Counts off turns that threads have had. True if many that were woken have yet to run: a thread
+  // woken now would only queue behind them, so the caller need not collect.
+  bool defers_after(int turns);
+  void note_idle() { turns_owed_ = 0; }
+
+  // Whether events may have been left in the kernel, by that or by a single batch.
+  [[nodiscard]] bool has_backlog() const { return has_backlog_ && is_open(); }
+
+  // Once waiters differ in priority, no event may wait its turn in the kernel.
+  void note_priority() { sees_priorities_ = true; }
+  [[nodiscard]] bool sees_priorities() const { return sees_priorities_; }
 
  private:
   struct Descriptor {
@@ -103,7 +119,10 @@ class Poller {
   Deadline timer_set_for_ = kForever;
   std::deque<Descriptor> descriptors_;  // By number. It grows without moving a queue.
   WaitQueue stranded_;  // Waiters that a new instance could not take over, with the reason.
-  std::array<epoll_event, 256> events_{};
+  int64_t turns_owed_ = 0;
+  bool has_backlog_ = false;
+  bool sees_priorities_ = false;
+  std::array<epoll_event, 128> events_{};
 };
 
 // Takes a waiter out of its queue, to be woken with the rest of `due`.

@@ -35,6 +35,10 @@ void collect_timers(Scheduler& scheduler) {
   TimerHeap& timers = scheduler.timers;
   if (timers.empty()) return;
   const Deadline now = personality::now();
+  // No wait may time out while its descriptor is ready.
+  if (timers.earliest() <= now && scheduler.poller.has_backlog()) {
+    scheduler.poller.collect(kAtOnce, scheduler.due);
+  }
   while (timers.earliest() <= now) {
     ThreadImp* waiter = timers.first();
     timers.remove(waiter);
@@ -64,7 +68,13 @@ void wake_due(Scheduler& scheduler) {
   while (!due.empty()) wake(due.head, due.head->result);
 }
 
-void collect_descriptors(Scheduler& scheduler, Deadline deadline) {
+// Whether threads run in the order of their events, however those are divided among polls.
+bool may_batch(const Scheduler& scheduler) {
+  return scheduler.policy.interval == PollPolicy::kAdaptive &&
+         scheduler.policy.wakes_before == nullptr && !scheduler.poller.sees_priorities();
+}
+
+void collect_descriptors(Scheduler& scheduler, Deadline deadline, Poller::Extent extent) {
   Poller& poller = scheduler.poller;
   // It is closed here only in the child of a fork, or if a doorbell is all that needs it.
   if (const int error = poller.open()) {
@@ -72,18 +82,19 @@ void collect_descriptors(Scheduler& scheduler, Deadline deadline) {
   }
   const bool blocks = deadline != kAtOnce;
   if (blocks && !scheduler.mailbox.listen_on(poller.event_fd())) deadline = kAtOnce;
-  poller.collect(deadline, scheduler.due);
+  poller.collect(deadline, scheduler.due, may_batch(scheduler) ? extent : Poller::Extent::kAll);
   if (blocks && !scheduler.embedded) scheduler.mailbox.listen_on(-1);
 }
 
 // Wakes whatever is due, having blocked until there may be something or until `deadline`.
-void poll_until(Scheduler& scheduler, Deadline deadline) {
+void poll_until(Scheduler& scheduler, Deadline deadline,
+                Poller::Extent extent = Poller::Extent::kAll) {
   const Mailbox& mailbox = scheduler.mailbox;
   const bool blocks = deadline != kAtOnce;
   if (scheduler.descriptor_waits > 0 || scheduler.embedded ||
       (blocks &&
        (mailbox.expects_ring() || (mailbox.has_doorbells() && scheduler.poller.open() == 0)))) {
-    collect_descriptors(scheduler, deadline);
+    collect_descriptors(scheduler, deadline, extent);
   } else if (blocks) {
     const timespec time = to_timespec(deadline);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr);
@@ -115,15 +126,19 @@ int32_t adapt_interval(Scheduler& scheduler) {
 void tick(Scheduler& scheduler) {
   const PollPolicy& policy = scheduler.policy;
   const ThreadImp* best = scheduler.ready.best();
+  const bool defers =
+      may_batch(scheduler) && scheduler.poller.defers_after(scheduler.adaptive_interval);
   int32_t interval = policy.interval;
   if (interval == PollPolicy::kAdaptive) interval = adapt_interval(scheduler);
   if (interval == PollPolicy::kNever) interval = kLongestTick;
   scheduler.until_tick = interval - 1;
 
-  // With no thread ready, a poll follows anyway.
-  if (best != nullptr &&
-      (policy.interval != PollPolicy::kNever || priority_of(best->level) < policy.idle_priority)) {
-    poll_until(scheduler, kAtOnce);
+  if (defers) {
+    collect_timers(scheduler);
+  } else if (best != nullptr && (policy.interval != PollPolicy::kNever ||
+                                 priority_of(best->level) < policy.idle_priority)) {
+    // With no thread ready, a poll follows anyway.
+    poll_until(scheduler, kAtOnce, Poller::Extent::kOneBatch);
   }
   wake_due(scheduler);
   summon_undertaker(scheduler);
@@ -156,6 +171,7 @@ void handle_deadlock(Scheduler& scheduler) {
 
 // One attempt to find a thread when none is ready.
 void idle(Scheduler& scheduler) {
+  scheduler.poller.note_idle();
   if (scheduler.undertaker.has_work()) return summon_undertaker(scheduler);
   if (!scheduler.due.empty()) return wake_due(scheduler);
   ThreadImp* master = scheduler.master;
@@ -173,8 +189,10 @@ void idle(Scheduler& scheduler) {
     if (scheduler.mailbox.has_rings()) return answer_doorbells(scheduler);
     return handle_deadlock(scheduler);
   }
-  poll_until(scheduler, (scheduler.care & kVirtualClock) != 0 ? debug::pass_virtual_time(scheduler)
-                                                              : scheduler.timers.earliest());
+  poll_until(scheduler,
+             (scheduler.care & kVirtualClock) != 0 ? debug::pass_virtual_time(scheduler)
+                                                   : scheduler.timers.earliest(),
+             Poller::Extent::kOneBatch);
   if (scheduler.policy.interval == PollPolicy::kAdaptive) {
     // That was as good as a tick, and the time spent blocked says nothing about the threads.
     scheduler.until_tick = scheduler.adaptive_interval;

@@ -29,6 +29,9 @@ int begin_wait(Scheduler& scheduler, ThreadImp* waiter, State reason, Deadline d
 // Not inlined, so that nothing of this is in the frame of a thread that goes on to wait.
 [[gnu::noinline]] int prepare_descriptor(Scheduler& scheduler, int fd, short events, bool drained) {
   const int saved_errno = errno;
+  if (scheduler.current->level != internal::level_of(THREAD_PRIORITY_DEFAULT)) {
+    scheduler.poller.note_priority();
+  }
   const int error = scheduler.poller.prepare(fd, events, drained, scheduler.due);
   // Their callbacks could close the descriptor under the caller, so they wait for the next tick.
   if (!scheduler.due.empty()) scheduler.tick_soon(0);

@@ -12,6 +12,8 @@
 #include <utility>
 
 #include "threadimp/internal/scheduler.h"
+#include "threadimp/io/retry.h"
+#include "threadimp/io/streams.h"
 
 namespace threadimp {
 
@@ -38,12 +40,26 @@ namespace {
 
 constexpr int64_t kPauseAfterShortage = 20'000;
 
-// `attempt` takes a timeout, and returns -1 and errno on failure.
+// Going by way of a timeout would read the clock twice for each call.
+personality::Deadline absolute(Deadline deadline) {
+  return deadline.time() < 0 ? personality::kForever
+                             : personality::add_microseconds(0, deadline.time());
+}
+
+bool wait_for_events(int fd, short events, Deadline deadline, const char* call) {
+  const auto wait = [=](int64_t /*never*/) {
+    if (deadline.time() == 0) return Thread_Wait_Fd(fd, events, 0);
+    return internal::await_descriptor(fd, events, absolute(deadline), false);
+  };
+  return detail::succeeded(detail::persist({}, wait), call);
+}
+
+// `attempt` returns -1 and errno on failure.
 template <typename Attempt>
-auto insist(const char* call, Deadline deadline, Attempt attempt) {
-  decltype(attempt(0)) result = -1;
-  const int error = detail::persist(deadline, [&](int64_t timeout) {
-    result = attempt(timeout);
+auto insist(const char* call, Attempt attempt) {
+  decltype(attempt()) result = -1;
+  const int error = detail::persist({}, [&](int64_t /*never*/) {
+    result = attempt();
     return result < 0 ? errno : 0;
   });
   if (error != 0) detail::throw_error(error, call);
@@ -112,38 +128,36 @@ int Descriptor::attached() const {
 }
 
 size_t Descriptor::read(std::span<char> buffer, Deadline deadline) const {
-  return insist("threadimp::Descriptor::read", deadline, [&](int64_t timeout) {
-    return Thread_Read(attached(), buffer.data(), buffer.size(), timeout);
+  return insist("threadimp::Descriptor::read", [&] {
+    return internal::read_some(attached(), buffer.data(), buffer.size(), absolute(deadline));
   });
 }
 
 size_t Descriptor::read_all(std::span<char> buffer, Deadline deadline) const {
   size_t done = 0;
-  insist("threadimp::Descriptor::read_all", deadline, [&](int64_t timeout) {
-    done += Thread_Read_All(attached(), buffer.data() + done, buffer.size() - done, timeout);
+  insist("threadimp::Descriptor::read_all", [&] {
+    done += internal::read_all(attached(), buffer.data() + done, buffer.size() - done,
+                               absolute(deadline));
     return done == buffer.size() || errno == 0 ? 0 : -1;
   });
   return done;
 }
 
 void Descriptor::write_all(std::string_view bytes, Deadline deadline) const {
-  insist("threadimp::Descriptor::write_all", deadline, [&](int64_t timeout) {
-    bytes.remove_prefix(Thread_Write_All(attached(), bytes.data(), bytes.size(), timeout));
+  insist("threadimp::Descriptor::write_all", [&] {
+    bytes.remove_prefix(
+        internal::write_all(attached(), bytes.data(), bytes.size(), absolute(deadline)));
     if (!bytes.empty() && errno == 0) errno = EIO;
     return bytes.empty() ? 0 : -1;
   });
 }
 
 bool Descriptor::wait_readable(Deadline deadline) const {
-  const auto wait = [this](int64_t timeout) { return Thread_Wait_Fd(attached(), POLLIN, timeout); };
-  return detail::succeeded(detail::persist(deadline, wait), "threadimp::Descriptor::wait_readable");
+  return wait_for_events(attached(), POLLIN, deadline, "threadimp::Descriptor::wait_readable");
 }
 
 bool Descriptor::wait_writable(Deadline deadline) const {
-  const auto wait = [this](int64_t timeout) {
-    return Thread_Wait_Fd(attached(), POLLOUT, timeout);
-  };
-  return detail::succeeded(detail::persist(deadline, wait), "threadimp::Descriptor::wait_writable");
+  return wait_for_events(attached(), POLLOUT, deadline, "threadimp::Descriptor::wait_writable");
 }
 
 void Descriptor::close() const {
@@ -174,7 +188,8 @@ Socket Socket::connect(const std::string& address, Deadline deadline) {
 }
 
 Socket Socket::accept(Deadline deadline) const {
-  return Socket(insist("threadimp::Socket::accept", deadline, [this](int64_t timeout) {
+  return Socket(insist("threadimp::Socket::accept", [&] {
+    const int64_t timeout = deadline.timeout();
     const int fd = Thread_Accept(attached(), nullptr, nullptr, timeout);
     if (fd >= 0 || !is_shortage(errno) || timeout == 0) return fd;
     const int error =

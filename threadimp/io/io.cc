@@ -8,6 +8,7 @@
 #include "threadimp/internal/scheduler.h"
 #include "threadimp/io/attempts.h"
 #include "threadimp/io/retry.h"
+#include "threadimp/io/streams.h"
 #include "threadimp/personality.h"
 
 namespace internal = threadimp::internal;
@@ -17,17 +18,6 @@ using internal::fail;
 using personality::deadline_after;
 
 namespace {
-
-ssize_t read_some(int fd, void* buffer, size_t size, Deadline deadline) {
-  if (const int error = internal::begin_io("Thread_Read", fd, deadline)) return fail(error);
-  if (size > 0 && internal::this_scheduler->poller.lacks_input(fd)) {
-    const int error = internal::await_descriptor(fd, POLLIN, deadline, true);
-    // Input may have come since the last poll, so a timeout needs the read to confirm it.
-    if (error != 0 && error != ETIMEDOUT) return fail(error);
-  }
-  return internal::retry(fd, POLLIN, deadline,
-                         [=] { return internal::try_read(fd, buffer, size); });
-}
 
 ssize_t write_some(int fd, const void* buffer, size_t size, Deadline deadline) {
   if (const int error = internal::begin_io("Thread_Write", fd, deadline)) return fail(error);
@@ -54,8 +44,26 @@ size_t move_all(int fd, Byte* bytes, size_t size, Deadline deadline) {
 
 }  // namespace
 
+ssize_t internal::read_some(int fd, void* buffer, size_t size, Deadline deadline) {
+  if (const int error = begin_io("Thread_Read", fd, deadline)) return fail(error);
+  if (size > 0 && this_scheduler->poller.lacks_input(fd)) {
+    const int error = await_descriptor(fd, POLLIN, deadline, true);
+    // Input may have come since the last poll, so a timeout needs the read to confirm it.
+    if (error != 0 && error != ETIMEDOUT) return fail(error);
+  }
+  return retry(fd, POLLIN, deadline, [=] { return try_read(fd, buffer, size); });
+}
+
+size_t internal::read_all(int fd, void* buffer, size_t size, Deadline deadline) {
+  return move_all<read_some>(fd, static_cast<char*>(buffer), size, deadline);
+}
+
+size_t internal::write_all(int fd, const void* buffer, size_t size, Deadline deadline) {
+  return move_all<write_some>(fd, static_cast<const char*>(buffer), size, deadline);
+}
+
 ssize_t Thread_Read(int fd, void* buffer, size_t size, int64_t timeout) {
-  return read_some(fd, buffer, size, deadline_after(timeout));
+  return internal::read_some(fd, buffer, size, deadline_after(timeout));
 }
 
 ssize_t Thread_Write(int fd, const void* buffer, size_t size, int64_t timeout) {
@@ -63,11 +71,11 @@ ssize_t Thread_Write(int fd, const void* buffer, size_t size, int64_t timeout) {
 }
 
 size_t Thread_Read_All(int fd, void* buffer, size_t size, int64_t timeout) {
-  return move_all<read_some>(fd, static_cast<char*>(buffer), size, deadline_after(timeout));
+  return internal::read_all(fd, buffer, size, deadline_after(timeout));
 }
 
 size_t Thread_Write_All(int fd, const void* buffer, size_t size, int64_t timeout) {
-  return move_all<write_some>(fd, static_cast<const char*>(buffer), size, deadline_after(timeout));
+  return internal::write_all(fd, buffer, size, deadline_after(timeout));
 }
 
 int Thread_Close(int fd) {

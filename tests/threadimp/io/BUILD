@@ -13,6 +13,7 @@ gthread_test(
 gthread_test(
     name = "outside_test",
     srcs = [
+        "cpp_test.cc",
         "fixture.h",
         "outside_test.cc",
     ],

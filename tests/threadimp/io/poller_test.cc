@@ -232,23 +232,52 @@ BOOST_AUTO_TEST_CASE(epoll_instances_nest_but_do_not_loop) {
 
 BOOST_AUTO_TEST_CASE(more_events_than_one_call_returns_all_beat_their_timeouts) {
   std::vector<int> fds(600);
-  for (int& fd : fds) fd = eventfd(0, EFD_NONBLOCK);
   size_t ready = 0;
-  const int64_t deadline = Thread_Now() + 200'000;
+  for (int& fd : fds) {
+    fd = eventfd(1, EFD_NONBLOCK);
+    start([&] { ready += Thread_Wait_Fd(fd, POLLIN, 1) == 0 ? 1 : 0; });
+  }
+  run_all();
+  BOOST_CHECK_EQUAL(ready, fds.size());
+
+  // Now the events all come at once, and the poller looks only when the time is up.
+  const int64_t deadline = Thread_Now() + 100'000;
+  ready = 0;
   for (const int fd : fds) {
-    start([&, fd] {
-      ready +=
-          Thread_Wait_Fd(fd, POLLIN, std::max<int64_t>(deadline - Thread_Now(), 0)) == 0 ? 1 : 0;
-    });
+    eventfd_t count = 0;
+    eventfd_read(fd, &count);
+    start([&, fd] { ready += Thread_Wait_Fd(fd, POLLIN, 100'000) == 0 ? 1 : 0; });
   }
   Thread_Dispatch();
+  const bool none_has_timed_out = Thread_Now() < deadline;
   for (const int fd : fds) eventfd_write(fd, 1);
-  const bool in_time = Thread_Now() < deadline;
-  while (Thread_Now() <= deadline + kBrief) usleep(10'000);
+  usleep(100'000);
   run_all();
-  BOOST_WARN_MESSAGE(in_time, "the machine is too busy for this test");
-  if (in_time) BOOST_CHECK_EQUAL(ready, fds.size());
+  BOOST_CHECK(ready == fds.size() || !none_has_timed_out);
   for (const int fd : fds) Thread_Close(fd);
+}
+
+BOOST_AUTO_TEST_CASE(a_flood_of_events_keeps_its_order_but_priority_comes_first) {
+  for (const bool last_is_urgent : {false, true}) {
+    on_new_scheduler([&] {
+      std::vector<int> fds(600);
+      std::vector<int> served;
+      ThreadImp* last = nullptr;
+      for (int& fd : fds) {
+        fd = eventfd(0, EFD_NONBLOCK);
+        last = start([&] {
+          if (Thread_Wait_Fd(fd, POLLIN, -1) == 0) served.push_back(fd);
+        });
+      }
+      if (last_is_urgent) Thread_Set_Priority(last, 1);
+      Thread_Dispatch();
+      for (const int fd : fds) eventfd_write(fd, 1);
+      run_all();
+      if (last_is_urgent) std::rotate(fds.begin(), fds.end() - 1, fds.end());
+      BOOST_CHECK(served == fds);
+      for (const int fd : fds) Thread_Close(fd);
+    });
+  }
 }
 
 BOOST_AUTO_TEST_CASE(the_first_wait_reports_a_lack_of_descriptors_and_the_next_recovers) {

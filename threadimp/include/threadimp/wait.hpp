@@ -70,6 +70,9 @@ class Deadline {
     return left > 0 ? left : 0;
   }
 
+  // As Thread_Now; or 0 for at once, or -1 for never.
+  [[nodiscard]] std::int64_t time() const { return time_; }
+
  private:
   void after(double microseconds) {
     constexpr double kCentury = 3.2e15;
@@ -78,7 +81,7 @@ class Deadline {
     time_ = microseconds > 0 ? Thread_Now() + static_cast<std::int64_t>(microseconds) + 2 : 0;
   }
 
-  std::int64_t time_ = -1;  // As Thread_Now; or 0 for at once, or -1 for never.
+  std::int64_t time_ = -1;
 };
 
 namespace detail {

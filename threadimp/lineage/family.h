@@ -46,6 +46,10 @@ struct Member {
   ThreadImp* thread = nullptr;  // Null once it has ended.
   ThreadImp* errand = nullptr;  // A background thread that is about to act on it.
   typename std::list<Record>::iterator place;
+
+ private:
+  friend Record;
+  Member() = default;
 };
 
 template <typename Record>

@@ -49,7 +49,7 @@ class Handlers {
     if (thread_ == nullptr && !start_thread()) return ENOMEM;
     due_.reserve(std::bit_ceil(descriptors_.size() + 1));
     std::list<Handler> added{{function, context, ++serial_}};
-    Descriptor& descriptor = descriptors_.try_emplace(fd, fd).first->second;
+    Descriptor& descriptor = descriptors_.try_emplace(fd, *this, fd).first->second;
     descriptor.handlers.splice(descriptor.handlers.end(), added);
     if (count_++ == 0) earlier_sigio_ = ignore_sigio();
     const int error = descriptor.watch.arm_on_descriptor(fd, POLLIN);
@@ -80,8 +80,9 @@ class Handlers {
   };
 
   struct Descriptor {
-    explicit Descriptor(int number) : fd(number), watch(on_input, this) {}
+    Descriptor(Handlers& all, int number) : owner(all), fd(number), watch(on_input, this) {}
 
+    Handlers& owner;
     int fd;
     bool is_due = false;
     std::list<Handler> handlers;  // The newest is last, and hides the others.
@@ -90,8 +91,8 @@ class Handlers {
 
   static void on_input(void* context, int result) {
     if (result != 0) return;  // It has been closed.
-    Handlers& self = get();
     Descriptor& descriptor = *static_cast<Descriptor*>(context);
+    Handlers& self = descriptor.owner;
     personality::arm_for_next_arrival(descriptor.watch, descriptor.fd, POLLIN);
     if (!std::exchange(descriptor.is_due, true)) self.due_.push_back(&descriptor);
     if (personality::is_waiting(self.thread_)) personality::wake(self.thread_, 0);

@@ -47,6 +47,8 @@ def write_shared_library(module: Module, libdir: Path) -> None:
     subprocess.run(
         [os.environ.get("CXX", "c++"), "-shared", "-o", library, f"-Wl,-soname,{module.soname}",
          f"-Wl,--version-script={script.name}", "-Wl,-z,defs,-z,relro,-z,now,--gc-sections",
+         # Signal handlers and kernel threads' destructors may run after a dlclose.
+         "-Wl,-z,nodelete",
          "-Wl,-Bsymbolic-functions", *(["-Wl,-rpath,$ORIGIN"] if required else []),
          *module.objects, *required, "-Wl,--no-as-needed", "-lgcc_s", "-Wl,--as-needed",
          *_system_options(module)], cwd=libdir, check=True)

@@ -12,6 +12,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "gthread/internal/fault.h"
 #include "threadimp/internal/thread.h"
@@ -68,7 +69,7 @@ bool in_swapped_frames(const void* address);
 intptr_t call_on_master_stack(intptr_t (*function)(void*), void* argument);
 
 // Calls `function` on the given stack. Works without a scheduler.
-intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, void* stack_top);
+intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, std::span<char> stack);
 
 // Called before every switch, on the old stack, with whatever runs next: a thread of any kind,
 // the master or the Undertaker. It must not switch, wake or set errno. Adding one twice has no

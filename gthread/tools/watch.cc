@@ -13,6 +13,7 @@
 #include "gthread/internal/fault.h"
 #include "gthread/internal/pages.h"
 #include "gthread/tools/asan.h"
+#include "gthread/tools/leaks.h"
 #include "gthread/tools/memcheck.h"
 #include "gthread/tools/stack.h"
 
@@ -175,6 +176,9 @@ class Excursion {
   Excursion(Watcher& self, Stack stack)
       : self_(self), outer_(stack_at(self, arch::stack_pointer())), outer_id_(self.running_id) {
     self.whereabouts.expose_fake_frames(arch::stack_pointer(), outer_.high);
+    if (stack.low != nullptr && !self.whereabouts.home().holds(stack.high)) {
+      leaks::add_root(this, {stack.low, stack.high});
+    }
     open_room(stack.high, stack.high);
     self.running_id = register_stack(stack, stack.high);
     self.running = stack;
@@ -184,6 +188,7 @@ class Excursion {
   Excursion& operator=(const Excursion&) = delete;
 
   ~Excursion() {
+    leaks::remove_root(this);
     memcheck::deregister_stack(std::exchange(self_.running_id, outer_id_));
     self_.running = outer_;
     self_.whereabouts.move_to(outer_);

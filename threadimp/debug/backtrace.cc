@@ -26,8 +26,6 @@ int write_frames(int fd, Frames frames, Names names) {
 
 }  // namespace
 
-constinit thread_local ExposeFrames expose_frames = nullptr;
-
 int write_text(int fd, std::string_view text) {
   while (!text.empty()) {
     const ssize_t written = write(fd, text.data(), text.size());

@@ -28,11 +28,6 @@ int write_backtrace(int fd, const ThreadImp* thread);
 // Writes all of `text`, and returns 0 or an errno value. Async-signal-safe.
 int write_text(int fd, std::string_view text);
 
-// For whoever protects the frames of waiting threads: if set, it is called with true before they
-// are read for a backtrace or a dump, and with false afterwards.
-using ExposeFrames = void (*)(const ThreadImp* thread, bool exposed);
-extern constinit thread_local ExposeFrames expose_frames;
-
 }  // namespace threadimp::debug
 
 #endif  // THREADIMP_DEBUG_BACKTRACE_H_

@@ -70,7 +70,7 @@ void report_running_on_new_stack(void* context) {
   char* stack =
       gthread::internal::map_pages(kBacktraceStackBytes, gthread::internal::Placement::kAnywhere);
   if (stack == nullptr) return;
-  personality::call_on_stack(report_running, context, stack + kBacktraceStackBytes);
+  gthread::arch::call_on_stack(report_running, context, stack + kBacktraceStackBytes);
   gthread::internal::unmap_pages(stack, kBacktraceStackBytes);
 }
 

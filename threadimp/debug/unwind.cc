@@ -107,11 +107,6 @@ ParkedStack::ParkedStack(const ThreadImp* thread)
              (GTHREAD_STATIC(&cb) && cb.StackUsed > cb.StackSize)) {
     bytes_ = kUnknownBytes;
   }
-  if (expose_frames != nullptr) expose_frames(thread, true);
-}
-
-ParkedStack::~ParkedStack() {
-  if (expose_frames != nullptr) expose_frames(thread_, false);
 }
 
 Frames ParkedStack::unwind(Frames room, std::vector<Place>* consulted) {

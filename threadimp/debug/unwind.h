@@ -36,9 +36,6 @@ class ParkedStack {
   using Place = ptrdiff_t;
 
   explicit ParkedStack(const ThreadImp* thread);
-  ParkedStack(const ParkedStack&) = delete;
-  ParkedStack& operator=(const ParkedStack&) = delete;
-  ~ParkedStack();
 
   // The unwinder caches what it knows of code, which dlclose may have replaced since.
   static void forget_code();

@@ -31,7 +31,11 @@ int give_way(Scheduler& scheduler, State until) {
 
 void Thread_Dispatch() { give_way(in_master(__func__), State::kDispatch); }
 
-int Thread_Run() { return give_way(in_master(__func__), State::kRun); }
+int Thread_Run() {
+  Scheduler& scheduler = in_master(__func__);
+  scheduler.care |= internal::kNewRun;
+  return give_way(scheduler, State::kRun);
+}
 
 void Thread_Step() {
   Scheduler& scheduler = in_master(__func__);

@@ -11,7 +11,9 @@
 
 #include "gthread/arch/arch.h"
 #include "gthread/internal/pages.h"
+#include "threadimp/debug/crash.h"
 #include "threadimp/debug/hooks.h"
+#include "threadimp/debug/locals.h"
 #include "threadimp/internal/ending.h"
 #include "threadimp/internal/options.h"
 #include "threadimp/internal/scheduler.h"
@@ -75,6 +77,8 @@ bool create_undertaker(Scheduler& scheduler) {
 // For one that holds no thread of a client's.
 void destroy(Scheduler* scheduler) {
   debug::detach(*scheduler);
+  debug::stop_checks();
+  debug::release_crash_stack();
   if (ThreadImp* thread = scheduler->undertaker_thread) scheduler->undertaker.receive(&thread->cb);
   bury_dead(*scheduler);
   if (scheduler->master != nullptr) release_record(*scheduler, scheduler->master);
@@ -109,8 +113,9 @@ bool watch_kernel_thread() {
 
 int initialise(size_t cushion, uint64_t flags) {
   using undertaker::Placement;
-  auto* scheduler = new (std::nothrow) Scheduler(
-      (flags & THREAD_MODULE_LOW_ADDRESSES) != 0 ? Placement::kBelow2GiB : Placement::kAnywhere);
+  const Placement placement =
+      (flags & THREAD_MODULE_LOW_ADDRESSES) != 0 ? Placement::kBelow2GiB : Placement::kAnywhere;
+  auto* scheduler = new (std::nothrow) Scheduler(placement);
   if (scheduler == nullptr) return ENOMEM;
   this_scheduler = scheduler;
   scheduler->errno_slot = &errno;
@@ -119,6 +124,7 @@ int initialise(size_t cushion, uint64_t flags) {
     this_scheduler->undertaker.fit_swap_area(cb);
   };
   if (create_master(*scheduler, cushion) && create_undertaker(*scheduler) &&
+      debug::prepare_for_crashes() && debug::start_checks(*scheduler, placement) &&
       debug::attach(*scheduler) && watch_kernel_thread()) {
     return 0;
   }

@@ -58,6 +58,7 @@ enum Care : uint32_t {
   kTraced = 8,
   kVirtualClock = 16,
   kShuffled = 32,
+  kNewRun = 64,  // The program may have installed a SIGSEGV handler since threads last ran.
   kObserved = kTraced | kVirtualClock | kShuffled,
 };
 
@@ -76,7 +77,7 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
   ThreadImp* current = nullptr;
   ThreadImp* unthreaded = nullptr;  // The master, unless it has become a thread.
   int32_t until_tick = kLongestTick;
-  uint32_t care = 0;
+  uint32_t care = kNewRun;
   uint64_t switches = 0;
   int* errno_slot = nullptr;
   ExceptionRecord* exceptions = nullptr;

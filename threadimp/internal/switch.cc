@@ -6,6 +6,7 @@
 
 #include "gthread/arch/arch.h"
 #include "gthread/tools/watch.h"
+#include "threadimp/debug/crash.h"
 #include "threadimp/internal/polling.h"
 #include "threadimp/personality.h"
 
@@ -70,6 +71,10 @@ void fault_master_too_deep(const char* call, int64_t overrun) {
   if ((scheduler.care & kInCallback) != 0) {
     fault("a wait or yield", "called from a callback that must not switch threads");
   }
+  if ((scheduler.care & kNewRun) != 0) [[unlikely]] {
+    scheduler.care &= ~kNewRun;
+    debug::claim_crash_signal();
+  }
   ThreadImp* self = scheduler.current;
   ThreadImp* next = choose_next(scheduler);
   if (next == self) return self->result;
@@ -96,8 +101,9 @@ void add_switch_hook(SwitchHook hook) {
   scheduler.hook = slot == hooks.begin() ? hook : internal::call_every_hook;
 }
 
-intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, void* stack_top) {
-  return gthread::tools::call_on_stack(function, argument, nullptr, static_cast<char*>(stack_top));
+intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, std::span<char> stack) {
+  return gthread::tools::call_on_stack(function, argument, stack.data(),
+                                       stack.data() + stack.size());
 }
 
 intptr_t call_on_master_stack(intptr_t (*function)(void*), void* argument) {
@@ -111,7 +117,7 @@ intptr_t call_on_master_stack(intptr_t (*function)(void*), void* argument) {
   char* top = scheduler.master->cb.StackStart;
   if (occupant != nullptr) top = std::min(top, occupant->StackStart);
   const internal::CareScope moved(scheduler, internal::kOnMasterStack);
-  return call_on_stack(function, argument, top);
+  return gthread::tools::call_on_stack(function, argument, nullptr, top);
 }
 
 }  // namespace threadimp::personality

@@ -5,6 +5,7 @@
 
 #include <gthread.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 #include <array>
 #include <cstddef>
@@ -83,6 +84,10 @@ inline intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, void*
   char* pointer = nullptr;
   asm volatile("mov %%rsp, %0" : "=r"(pointer));
   return pointer;
+}
+
+inline char* stack_pointer_of(const ucontext_t& context) {
+  return reinterpret_cast<char*>(context.uc_mcontext.gregs[REG_RSP]);
 }
 
 // A client request. The rotations cancel out, and the answer is 0 unless Valgrind gives another.

@@ -63,7 +63,8 @@ int Guardian_Run_32(int (*program)(int, char**), int argc, char** argv) {
     package::fault(kCall, "no room for a stack below 2 GiB: %s", std::strerror(errno));
   }
   Program context{program, argc, argv};
-  return static_cast<int>(package::call_on_stack(run, &context, stack + size));
+  return static_cast<int>(
+      package::call_on_stack(run, &context, {stack + kGuardBytes, stack + size}));
 }
 
 void* Guardian_Allocate_32(size_t size) {

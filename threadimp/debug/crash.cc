@@ -1,0 +1,141 @@
+#include "threadimp/debug/crash.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "gthread/arch/arch.h"
+#include "gthread/internal/pages.h"
+#include "threadimp/debug/backtrace.h"
+#include "threadimp/debug/locals.h"
+#include "threadimp/debug/overflow.h"
+
+namespace threadimp::debug {
+namespace {
+
+using Action = struct sigaction;
+using Handler = void (*)(int, siginfo_t*, void*);
+
+// The program's own handler runs there too. Only what is touched takes memory.
+constexpr size_t kStackBytes = 2 * kBacktraceStackBytes;
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local char* crash_stack = nullptr;
+
+// A handler that the program installs later may pass signals on to the one that it replaced. So
+// each time that we step in front of another, it is with a new function, and no loop can form.
+constexpr size_t kLinks = 8;
+constinit std::array<Action, kLinks> displaced{};
+constinit size_t links_used = 0;
+constinit std::atomic_flag claiming;
+
+// A signal stack of the program's own is seldom large enough for a backtrace.
+void call_with_room(auto report) {
+  const auto tip = reinterpret_cast<uintptr_t>(gthread::arch::stack_pointer());
+  if (crash_stack == nullptr || tip - reinterpret_cast<uintptr_t>(crash_stack) < kStackBytes) {
+    return report();
+  }
+  // Another signal would start again from the top of that stack, over this handler's frames.
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  const auto call = [](void* function) -> intptr_t {
+    (*static_cast<decltype(report)*>(function))();
+    return 0;
+  };
+  gthread::arch::call_on_stack(call, &report, crash_stack + kStackBytes);
+}
+
+bool explain(const siginfo_t& info, const ucontext_t& context) {
+  if (info.si_code <= 0) return false;  // Sent, not caused.
+  if (const std::optional overflow = find_overflow(info, context)) {
+    call_with_room([&] { report(*overflow, context); });
+    return true;
+  }
+  if (const std::optional trespass = find_trespass(static_cast<char*>(info.si_addr))) {
+    call_with_room([&] { report(*trespass, context); });
+    return true;
+  }
+  return false;
+}
+
+// On return the instruction faults again, so that a core file or a debugger shows the real place.
+void die_on_return(const siginfo_t& info) {
+  std::signal(SIGSEGV, SIG_DFL);
+  if (info.si_code <= 0 || info.si_code == SI_KERNEL) std::raise(SIGSEGV);
+}
+
+void pass_on(Action& next, siginfo_t* info, void* context) {
+  const Action action = next;
+  if (action.sa_handler == SIG_IGN && info->si_code <= 0) return;
+  if (action.sa_handler == SIG_IGN || action.sa_handler == SIG_DFL) return die_on_return(*info);
+  if ((action.sa_flags & SA_RESETHAND) != 0) next.sa_handler = SIG_DFL;
+  if ((action.sa_flags & SA_SIGINFO) != 0) return action.sa_sigaction(SIGSEGV, info, context);
+  action.sa_handler(SIGSEGV);
+}
+
+template <size_t kLink>
+void handle(int /*signal*/, siginfo_t* info, void* context) {
+  if (explain(*info, *static_cast<ucontext_t*>(context))) return die_on_return(*info);
+  pass_on(displaced[kLink], info, context);
+}
+
+constexpr auto kHandlers = []<size_t... kLink>(std::index_sequence<kLink...>) {
+  return std::array<Handler, kLinks>{handle<kLink>...};
+}(std::make_index_sequence<kLinks>());
+
+void step_in_front() {
+  Action present{};
+  sigaction(SIGSEGV, nullptr, &present);
+  if (std::ranges::count(kHandlers, present.sa_sigaction) > 0) return;
+  // A test runner installs the same handler again for each case.
+  size_t link = 0;
+  while (link < links_used && displaced[link].sa_handler != present.sa_handler) ++link;
+  if (link == kLinks) return;
+  links_used = std::max(links_used, link + 1);
+  displaced[link] = present;
+
+  // With the signals blocked that the other handler expects to be.
+  Action ours = present;
+  ours.sa_sigaction = kHandlers[link];
+  ours.sa_flags = (present.sa_flags & (SA_NODEFER | SA_RESTART)) | SA_SIGINFO | SA_ONSTACK;
+  sigaction(SIGSEGV, &ours, nullptr);
+}
+
+}  // namespace
+
+void claim_crash_signal() {
+  if (claiming.test_and_set()) return;  // Another kernel thread is doing the same.
+  step_in_front();
+  claiming.clear();
+}
+
+bool prepare_for_crashes() {
+  crash_stack = gthread::internal::map_stack(kStackBytes, gthread::arch::kPageBytes,
+                                             gthread::internal::Placement::kAnywhere);
+  if (crash_stack == nullptr) return false;
+  stack_t present{};
+  sigaltstack(nullptr, &present);
+  if ((present.ss_flags & SS_DISABLE) != 0) {
+    const stack_t ours{.ss_sp = crash_stack, .ss_flags = 0, .ss_size = kStackBytes};
+    sigaltstack(&ours, nullptr);
+  }
+  note_master_stack();
+  claim_crash_signal();
+  return true;
+}
+
+void release_crash_stack() {
+  char* stack = std::exchange(crash_stack, nullptr);
+  if (stack == nullptr) return;
+  stack_t present{};
+  sigaltstack(nullptr, &present);
+  const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
+  if (present.ss_sp == stack && sigaltstack(&none, nullptr) != 0) return;  // It is in use.
+  gthread::internal::unmap_pages(stack, kStackBytes);
+}
+
+}  // namespace threadimp::debug

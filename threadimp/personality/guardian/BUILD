@@ -28,6 +28,7 @@ gthread_library(
     deps = [
         ":headers",
         ":protocol",
+        "//gthread:internal",
         "//threadimp:package",
     ],
 )

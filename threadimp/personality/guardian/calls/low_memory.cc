@@ -1,7 +1,6 @@
 // The model in which every address of a program fits 32 bits.
 
 #include <guardian.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <threadimp.h>
 
@@ -10,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "gthread/internal/pages.h"
 #include "threadimp/personality.h"
 
 namespace guardian {
@@ -18,6 +18,7 @@ namespace {
 
 namespace package = threadimp::personality;
 
+constexpr auto kLow = gthread::internal::Placement::kBelow2GiB;
 constexpr const char* kCall = "Guardian_Run_32";
 constexpr std::size_t kGuardBytes = 1 << 20;
 constexpr rlim_t kSmallestStack = 4 << 20;
@@ -58,8 +59,8 @@ int Guardian_Run_32(int (*program)(int, char**), int argc, char** argv) {
   if (package::is_initialised()) package::fault(kCall, "the thread package has already started");
   const std::size_t size = kGuardBytes + master_stack_bytes();
   // Never freed: threads that are left, and exit handlers, may still use it.
-  auto* stack = static_cast<char*>(Guardian_Allocate_32(size));
-  if (stack == nullptr || mprotect(stack, kGuardBytes, PROT_NONE) != 0) {
+  char* stack = gthread::internal::map_stack(size, kGuardBytes, kLow);
+  if (stack == nullptr) {
     package::fault(kCall, "no room for a stack below 2 GiB: %s", std::strerror(errno));
   }
   Program context{program, argc, argv};
@@ -67,12 +68,8 @@ int Guardian_Run_32(int (*program)(int, char**), int argc, char** argv) {
       package::call_on_stack(run, &context, {stack + kGuardBytes, stack + size}));
 }
 
-void* Guardian_Allocate_32(size_t size) {
-  void* memory =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
-  return memory == MAP_FAILED ? nullptr : memory;
-}
+void* Guardian_Allocate_32(size_t size) { return gthread::internal::map_pages(size, kLow); }
 
 void Guardian_Free_32(void* memory, size_t size) {
-  if (memory != nullptr) munmap(memory, size);
+  if (memory != nullptr) gthread::internal::unmap_pages(memory, size);
 }

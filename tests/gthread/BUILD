@@ -1,5 +1,10 @@
 load("//tools:rules.bzl", "gthread_binary", "gthread_library", "gthread_test")
 
+exports_files([
+    "arrangement.c",
+    "arrangement.h",
+])
+
 gthread_library(
     name = "arrangement",
     testonly = True,

@@ -1,0 +1,374 @@
+// Stack overflow, the program's own SIGSEGV handler, GTHREAD_CHECK=locals and profilers.
+
+#include <execinfo.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <threadimp.h>
+#include <unistd.h>
+
+#include <array>
+#include <boost/test/unit_test.hpp>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <functional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "tests/support/child.h"
+#include "tests/threadimp/core/threads.h"
+#include "threadimp/personality.h"
+
+namespace core_test {
+namespace {
+
+namespace package = threadimp::personality;
+using support::Outcome;
+using support::run_in_child;
+
+constexpr size_t kMasterBytes = 2 << 20;
+volatile bool forever = true;
+
+[[gnu::noinline]] int recurse(size_t frame_bytes, void (*at_each_level)() = nullptr) {
+  auto* frame = static_cast<volatile char*>(__builtin_alloca(frame_bytes));
+  frame[0] = 1;
+  if (at_each_level != nullptr) at_each_level();
+  return forever ? recurse(frame_bytes, at_each_level) + frame[0] : 0;
+}
+
+void limit_master_stack() {
+  const rlimit limit{kMasterBytes, kMasterBytes};
+  setrlimit(RLIMIT_STACK, &limit);
+}
+
+void initialise() {
+  limit_master_stack();
+  Thread_Module_Init(nullptr);
+}
+
+void initialise_with_check(const char* check = "locals") {
+  setenv("GTHREAD_CHECK", check, 1);
+  initialise();
+}
+
+// Prints the size that a report must give.
+void run_glutton(size_t kind, const std::function<void()>& body) {
+  ThreadImp* thread = start(kind, body);
+  Thread_Set_Name(thread, "glutton");
+  dprintf(STDOUT_FILENO, "%zu", kind == kStatic ? info_of(thread).stack_bytes : kMasterBytes);
+  Thread_Dispatch();
+}
+
+// The words must come in this order.
+void check_crash(const Outcome& outcome, const std::vector<std::string>& words) {
+  BOOST_TEST_CONTEXT("stderr: " << outcome.err.substr(0, 3000)) {
+    BOOST_TEST(outcome.signal == SIGSEGV);
+    size_t place = 0;
+    for (const std::string& word : words) {
+      place = outcome.err.find(word, place);
+      BOOST_TEST(place != std::string::npos, "no mention of " << word);
+    }
+  }
+}
+
+void check_glutton(const std::function<void()>& program) {
+  const Outcome outcome = run_in_child(program);
+  check_crash(outcome,
+              {"stack overflow", "\"glutton\"", " " + outcome.out + " bytes\n", "recurse"});
+}
+
+// A program's handler that mends one page, and passes anything else to the one that it replaced.
+struct sigaction replaced;
+volatile char* mendable = nullptr;
+
+void mend(int signal, siginfo_t* info, void* context) {
+  if (info->si_addr == mendable) {
+    mprotect(info->si_addr, 1, PROT_READ | PROT_WRITE);
+    return;
+  }
+  dprintf(STDOUT_FILENO, "[not mine]");
+  if (replaced.sa_handler == SIG_DFL) return void(std::signal(SIGSEGV, SIG_DFL));
+  replaced.sa_sigaction(signal, info, context);
+}
+
+void initialise_with_handler(bool handler_first) {
+  mendable = static_cast<char*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  struct sigaction action{};
+  action.sa_sigaction = mend;
+  action.sa_flags = SA_SIGINFO;
+  if (!handler_first) initialise();
+  sigaction(SIGSEGV, &action, &replaced);
+  if (handler_first) initialise();
+}
+
+int* volatile shared = nullptr;
+
+[[gnu::noinline]] void lend_local(void (*meanwhile)()) {
+  int local = 1;
+  shared = &local;
+  meanwhile();
+  touch(&local);
+}
+
+[[gnu::noinline]] void write_through_pointer() { *shared = 2; }
+
+void start_lender(void (*meanwhile)() = Thread_Suspend) {
+  Thread_Set_Name(start(kSwapped, [=] { lend_local(meanwhile); }), "lender");
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(overflow)
+
+BOOST_AUTO_TEST_CASE(the_report_names_the_thread_and_its_stack_size) {
+  for (const size_t kind : kKinds) {
+    for (const size_t frame_bytes : {64, 20'000, 3'000'000}) {
+      check_glutton([=] {
+        initialise();
+        run_glutton(kind, [=] { recurse(frame_bytes); });
+      });
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_right_thread_is_named_when_a_switch_is_the_last_straw) {
+  for (const size_t frame_bytes : {16, 32, 48, 64}) {
+    const Outcome outcome = run_in_child([=] {
+      initialise();
+      for (int other = 0; other < 2; ++other) {
+        // Their swap areas are replaced at every turn, on whichever stack is being left.
+        start(kSwapped, [] {
+          while (forever) {
+            for (const size_t bytes : {1, 3000}) deeper_by(bytes, Thread_Yield);
+          }
+        });
+        if (other == 0) {
+          Thread_Set_Name(start(4096, [=] { recurse(frame_bytes, Thread_Yield); }), "glutton");
+        }
+      }
+      Thread_Dispatch();
+    });
+    check_crash(outcome, {"stack overflow", "\"glutton\" has used up its stack"});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(so_it_is_when_a_signal_is) {
+  check_glutton([] {
+    initialise();
+    std::signal(SIGUSR1, [](int) {});
+    run_glutton(kStatic, [] { recurse(200, [] { kill(getpid(), SIGUSR1); }); });
+  });
+}
+
+BOOST_AUTO_TEST_CASE(the_master_stack_may_be_used_up_by_the_master_or_by_a_borrower) {
+  const Outcome by_master = run_in_child([] {
+    initialise();
+    recurse(100);
+  });
+  check_crash(by_master, {"overflow: the master has used up the master stack of 2097152 bytes"});
+  const Outcome by_borrower = run_in_child([] {
+    initialise();
+    run_glutton(kStatic, [] {
+      package::call_on_master_stack([](void*) -> intptr_t { return recurse(100); }, nullptr);
+    });
+  });
+  check_crash(by_borrower, {"\"glutton\" has used up the master stack of 2097152 bytes"});
+}
+
+BOOST_AUTO_TEST_CASE(so_may_one_that_the_program_has_supplied) {
+  const Outcome outcome = run_in_child([] {
+    auto* stack = static_cast<char*>(
+        mmap(nullptr, kMasterBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    mprotect(stack, 1, PROT_NONE);
+    const auto run = [](void*) -> intptr_t {
+      initialise();
+      run_glutton(kSwapped, [] { recurse(100); });
+      return 0;
+    };
+    package::call_on_stack(run, nullptr, {stack, kMasterBytes});
+  });
+  check_crash(outcome, {"\"glutton\" has used up the master stack of 209"});
+}
+
+BOOST_AUTO_TEST_CASE(every_kernel_thread_reports) {
+  for (const size_t kind : kKinds) {
+    check_glutton([=] {
+      initialise();
+      pthread_attr_t attributes;
+      pthread_attr_init(&attributes);
+      pthread_attr_setstacksize(&attributes, kMasterBytes);
+      pthread_setattr_default_np(&attributes);
+      std::thread([=] {
+        Thread_Module_Init(nullptr);
+        run_glutton(kind, [] { recurse(100); });
+      }).join();
+    });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_small_signal_stack_of_the_programs_stays_and_is_enough) {
+  check_glutton([] {
+    static std::array<char, 32 << 10> own;
+    stack_t stack{.ss_sp = own.data(), .ss_flags = 0, .ss_size = own.size()};
+    sigaltstack(&stack, nullptr);
+    initialise();
+    sigaltstack(nullptr, &stack);
+    if (stack.ss_sp == own.data()) run_glutton(kStatic, [] { recurse(100); });
+  });
+}
+
+BOOST_AUTO_TEST_CASE(other_faults_go_to_the_programs_handler_whenever_it_came) {
+  for (const bool handler_first : {true, false}) {
+    for (const size_t kind : kKinds) {
+      const Outcome outcome = run_in_child([=] {
+        initialise_with_handler(handler_first);
+        start(kind, [] {
+          *mendable = 1;
+          dprintf(STDOUT_FILENO, "[mended]");
+          write_through_pointer();
+        });
+        Thread_Run();
+      });
+      BOOST_TEST(outcome.signal == SIGSEGV);
+      BOOST_TEST(outcome.out + outcome.err == "[mended][not mine]");
+      check_glutton([=] {
+        initialise_with_handler(handler_first);
+        run_glutton(kind, [] { recurse(100); });
+      });
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_sent_signal_meets_the_disposition_that_it_would_have) {
+  const auto send_twice = [](sighandler_t handler) {
+    return run_in_child([=] {
+      sysv_signal(SIGSEGV, handler);  // Reset when it has run once.
+      initialise();
+      std::raise(SIGSEGV);
+      std::raise(SIGSEGV);
+    });
+  };
+  BOOST_TEST(send_twice(SIG_DFL).signal == SIGSEGV);
+  BOOST_TEST(send_twice(SIG_IGN).status == 0);
+  const Outcome once = send_twice([](int) { dprintf(STDOUT_FILENO, "once"); });
+  BOOST_TEST((once.signal == SIGSEGV && once.out == "once" && once.err.empty()));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(locals)
+
+BOOST_AUTO_TEST_CASE(touching_a_waiting_threads_local_stops_with_both_backtraces) {
+  for (const size_t kind : kKinds) {
+    const Outcome outcome = run_in_child([=] {
+      initialise_with_check();
+      start_lender();
+      Thread_Set_Name(start(kind, write_through_pointer), "borrower");
+      Thread_Dispatch();
+    });
+    check_crash(outcome, {"GTHREAD_CHECK=locals", "\"borrower\"", "write_through_pointer",
+                          "\"lender\"", "lend_local"});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(so_it_does_for_the_master_and_for_another_kernel_thread) {
+  const auto after_lending = [](void (*meanwhile)(), void (*then)()) {
+    return run_in_child([=] {
+      initialise_with_check();
+      start_lender(meanwhile);
+      Thread_Dispatch();
+      then();
+    });
+  };
+  check_crash(after_lending(Thread_Suspend, write_through_pointer),
+              {"the master touched", "write_through_pointer", "\"lender\"", "lend_local"});
+  check_crash(after_lending(Thread_Suspend, [] { std::thread(write_through_pointer).join(); }),
+              {"another kernel thread", "write_through_pointer", "\"lender\"", "lend_local"});
+  check_crash(after_lending(Thread_Yield, write_through_pointer),
+              {"has ended", "write_through_pointer"});
+}
+
+BOOST_AUTO_TEST_CASE(a_sound_program_runs_as_before) {
+  const auto run_with = [](const char* check) {
+    return run_in_child([=] {
+      initialise_with_check(check);
+      int damaged = 0;  // The master's locals may be shared, and so may a static thread's.
+      start(kStatic, [] { lend_local(Thread_Yield); });
+      start(kSwapped, write_through_pointer);
+      start(kSwapped, [] { deeper_by(kMasterBytes * 3 / 4, Thread_Yield); });
+      start(kSwapped, [] {
+        const int local = 0;
+        const auto idle = [](intptr_t, intptr_t, intptr_t) {};
+        const bool refused = !Thread_Create(idle, reinterpret_cast<intptr_t>(&local), 0, 0);
+        std::printf("%d %zu ", refused, info_of(nullptr).stack_bytes);
+      });
+      // More than there are mappings for, if each needed its own.
+      for (int index = 0; index < 40'000; ++index) {
+        start(kSwapped, [index, &damaged] {
+          const volatile int own = index;
+          Thread_Yield();
+          damaged += own != index;
+        });
+      }
+      const int result = Thread_Run();
+      std::printf("%d %d %lu", result, damaged, counters().reaped);
+    });
+  };
+  for (const char* check : {"", "locals"}) {
+    const Outcome outcome = run_with(check);
+    BOOST_TEST(outcome.out + outcome.err == "1 0 0 0 40004");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_overflow_is_still_an_overflow) {
+  check_glutton([] {
+    initialise_with_check();
+    start_lender();
+    run_glutton(kSwapped, [] { recurse(1000); });
+  });
+}
+
+BOOST_AUTO_TEST_CASE(an_unknown_check_is_refused) {
+  support::check_fault({"GTHREAD_CHECK", "\"local\"", "use locals"},
+                       [] { initialise_with_check("local"); });
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_CASE(a_profiler_may_unwind_at_any_moment) {
+  for (const char* check : {"", "locals"}) {
+    const Outcome outcome = run_in_child([=] {
+      initialise_with_check(check);
+      static volatile sig_atomic_t samples = 0;
+      static volatile sig_atomic_t runaways = 0;
+      const auto sample = [](int) {
+        std::array<void*, 64> frames;
+        if (backtrace(frames.data(), frames.size()) == frames.size()) runaways = runaways + 1;
+        samples = samples + 1;
+      };
+      sample(0);  // The first call loads the unwinder.
+      // The profiling timer ticks too seldom to hit every instruction.
+      sigevent event{};
+      event.sigev_notify = SIGEV_SIGNAL;
+      event.sigev_signo = SIGPROF;
+      timer_t timer{};
+      const itimerspec often{{0, 100'000}, {0, 100'000}};
+      std::signal(SIGPROF, sample);
+      timer_create(CLOCK_MONOTONIC, &event, &timer);
+      timer_settime(timer, 0, &often, nullptr);
+      for (size_t index = 0; index < 6; ++index) {
+        start(index % 3 == 0 ? kStatic : kSwapped, [=] {
+          while (samples < 2000) deeper_by(index * 200, Thread_Yield);
+        });
+      }
+      while (counters().threads > 0) Thread_Step();
+      std::printf("%d runaways", runaways);
+    });
+    BOOST_TEST(outcome.out + outcome.err == "0 runaways");
+  }
+}
+
+}  // namespace core_test

@@ -87,8 +87,9 @@ BOOST_AUTO_TEST_CASE(closing_reaches_every_copy) {
 
 BOOST_AUTO_TEST_CASE(another_kernel_thread_gets_a_socket_only_by_release) {
   server.write_all("a");
-  support::check_fault({"Descriptor", "another kernel thread"},
-                       [&] { std::thread([&] { server.write_all("x"); }).join(); });
+  std::thread([&] {
+    support::check_fault({"Descriptor", "another kernel thread"}, [&] { server.write_all("x"); });
+  }).join();
   std::thread([fd = server.release()] { Socket(fd).write_all("b"); }).join();
   BOOST_CHECK_EQUAL(std::string(buffer.data(), client.read_all(buffer)), "ab");
 }

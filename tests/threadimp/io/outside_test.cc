@@ -195,10 +195,10 @@ BOOST_AUTO_TEST_CASE(bad_signals_and_misuse_are_refused) {
     start([&] { next_of(signals); });
     Thread_Dispatch();
   });
-  support::check_fault({"signal", "another kernel thread"}, [] {
-    const Signals signals = catch_signals({SIGUSR1});
-    std::thread([&] { next_of(signals); }).join();
-  });
+  const Signals signals = catch_signals({SIGUSR1});
+  std::thread([&] {
+    support::check_fault({"signal", "another kernel thread"}, [&] { next_of(signals); });
+  }).join();
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "threadimp/lineage/polled.h"
+#include "threadimp/lineage/wall_clock.h"
 #include "threadimp/personality/empire/proc.h"
-#include "threadimp/personality/empire/wall_clock.h"
 
 namespace empire = threadimp::empire;
 namespace personality = threadimp::personality;
@@ -120,8 +120,8 @@ int lwpSleepUntil(time_t until) {
   int result = 0;
   do {
     result = personality::park(nullptr, State::kTime,
-                               is_past ? personality::kLongAgo : empire::deadline_for(until));
-  } while (result == ETIMEDOUT && !empire::await_second(until));
+                               is_past ? personality::kLongAgo : personality::deadline_for(until));
+  } while (result == ETIMEDOUT && !personality::await_second(until));
   empire::end_sleep(proc);
   if (result == ENOMEM) personality::fault(__func__, "out of memory");
   if (!is_past) empire::store_context(proc);

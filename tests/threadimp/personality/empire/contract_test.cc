@@ -77,6 +77,22 @@ BOOST_AUTO_TEST_CASE(a_sleep_ends_when_time_agrees) {
   BOOST_TEST(outcome.out == "come=1 ");
 }
 
+BOOST_AUTO_TEST_CASE(each_sleep_passes_its_whole_length_on_the_virtual_clock) {
+  expect("past=0 A=0 hour=0 minutes=60 hour=0 minutes=60", [] {
+    Thread_Simulation_Options options = THREAD_SIMULATION_OPTIONS_INIT;
+    options.flags = THREAD_VIRTUAL_CLOCK;
+    Thread_Simulate(&options);
+    create("A", sleep_long);
+    say("past", lwpSleepUntil(1));
+    for (int round = 0; round < 2; ++round) {
+      const int64_t began = Thread_Now();
+      say("hour", lwpSleepUntil(time(nullptr) + 3600));
+      // Rounded up, since a real second may end during the call.
+      say("minutes", (Thread_Now() - began + 59'999'999) / 60'000'000);
+    }
+  });
+}
+
 void time_out(void* /*ud*/) {
   timeval timeout{0, 2000};
   say(own_name(), lwpSleepFd(channel->in, LWP_FD_READ, &timeout));

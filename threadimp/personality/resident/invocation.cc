@@ -1,5 +1,6 @@
 // Invocations: each is one or more threads that share a copy of their program's globals.
 
+#include <getopt.h>
 #include <resident.h>
 #include <threadimp.h>
 
@@ -121,7 +122,8 @@ constexpr Resident_Host kHost{
         [](FILE* stream) {
           const bool lent = std::ranges::count(own_member().invocation->streams, stream) > 0;
           return lent ? std::fflush(stream) : std::fclose(stream);
-        }};
+        },
+    .options = {&optind, &opterr, &optopt, &optarg, getopt_long, getopt_long_only}};
 
 void run_main(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
   Resident_Invocation& invocation = *own_member().invocation;

@@ -134,6 +134,20 @@ BOOST_FIXTURE_TEST_CASE(getopt_starts_afresh, Host) {
   BOOST_TEST(finish(start({"actor", "-b"})) == 'b');
 }
 
+BOOST_FIXTURE_TEST_CASE(getopts_variables_are_its_own, Host) {
+  optind = 5;
+  Resident_Invocation* first = start({"actor", "list", "a", "--name", "x", "b"});
+  Resident_Invocation* second = start({"actor", "list", "-z", "c", "d"});
+  finish(first), finish(second);
+  BOOST_TEST(printed() == "n=x;z?;a;c;b;d;");
+  BOOST_TEST((optind == 5 && opterr == 1));
+}
+
+BOOST_FIXTURE_TEST_CASE(each_invocation_inherits_a_constructors_handlers, Host) {
+  for (int run = 0; run < 3; ++run) BOOST_TEST(finish(start({"actor", "goodbye"})) == 0);
+  BOOST_TEST(printed() == "goodbye;goodbye;goodbye;");
+}
+
 BOOST_FIXTURE_TEST_CASE(a_running_program_stays_loaded_and_on_its_kernel_thread, Host) {
   Resident_Invocation* sleeper = start({"actor", "sleep", kHour});
   BOOST_TEST(Resident_Wait(sleeper, 1000, nullptr) == ETIMEDOUT);

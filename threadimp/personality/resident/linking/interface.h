@@ -10,10 +10,23 @@
 
 #define RESIDENT_MARKER 0x52657301 /* "Res", then this layout's number */
 
+struct option;
 struct ThreadImp;
 struct Thread_Options;
 
 typedef void Resident_Thread_Proc(intptr_t, intptr_t, intptr_t);
+
+typedef int Resident_Option_Parser(int, char* const*, const char*, const struct option*, int*);
+
+/* The C library's, which a program cannot name since it has its own. */
+struct Resident_Getopt {
+  int* optind;
+  int* opterr;
+  int* optopt;
+  char** optarg;
+  Resident_Option_Parser* getopt_long;
+  Resident_Option_Parser* getopt_long_only;
+};
 
 struct Resident_Host {
   /* Ends every thread of the calling invocation. */
@@ -24,6 +37,7 @@ struct Resident_Host {
   struct ThreadImp* (*create_static)(size_t, Resident_Thread_Proc*, intptr_t, intptr_t, intptr_t);
   /* fclose, which only flushes a stream that the host has lent. */
   int (*close_stream)(FILE*);
+  struct Resident_Getopt options;
 };
 
 struct Resident_Program {

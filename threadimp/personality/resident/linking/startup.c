@@ -7,7 +7,9 @@
 #undef _FORTIFY_SOURCE
 
 #include <errno.h>
+#include <getopt.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +36,7 @@ struct Handler {
 
 static const struct Resident_Host* host;
 static struct Handler* handlers;
+static struct Handler* inherited; /* From here on they are a constructor's, and shared. */
 
 /* ---- Starting and ending ---- */
 
@@ -41,7 +44,11 @@ static void (*take_handler(void))(void) {
   struct Handler* latest = handlers;
   void (*function)(void) = latest->function;
   handlers = latest->earlier;
-  free(latest);
+  if (latest == inherited) {
+    inherited = handlers;
+  } else {
+    free(latest);
+  }
   return function;
 }
 
@@ -75,7 +82,7 @@ static void start(const struct Resident_Host* own_host, FILE* const* streams, in
   stdin = streams[0];
   stdout = streams[1];
   stderr = streams[2];
-  optind = 0; /* Makes getopt start afresh. */
+  inherited = handlers;
   exit(main(argc, argv, environ));
 }
 
@@ -97,6 +104,63 @@ struct ThreadImp* Thread_Create(Resident_Thread_Proc* proc, intptr_t p1, intptr_
 struct ThreadImp* Thread_Create_Static(size_t stack_bytes, Resident_Thread_Proc* proc, intptr_t p1,
                                        intptr_t p2, intptr_t p3) {
   return host->create_static(stack_bytes, proc, p1, p2, p3);
+}
+
+/* ---- Options ---- */
+
+STAND_IN int optind = 1;
+STAND_IN int opterr = 1;
+STAND_IN int optopt = '?';
+STAND_IN char* optarg;
+
+/* Lends this invocation's variables to the C library for one call. The first character of
+ * `ordering` says what becomes of arguments that are no options. */
+static int next_option(Resident_Option_Parser* parser, const char* ordering, int argc,
+                       char* const* argv, const char* letters, const struct option* words,
+                       int* found) {
+  static bool begun;
+  const struct Resident_Getopt* real = &host->options;
+  const int host_optind = *real->optind;
+  const int host_opterr = *real->opterr;
+  const int host_optopt = *real->optopt;
+  char* const host_optarg = *real->optarg;
+  if (!begun || optind == 0) {
+    /* Resets the library's hidden state, and parses nothing. */
+    *real->optind = 0;
+    parser(1, argv, ordering, NULL, NULL);
+    if (optind == 0) optind = 1;
+    begun = true;
+  }
+  *real->optind = optind;
+  *real->opterr = opterr;
+  const int result = parser(argc, argv, letters, words, found);
+  optind = *real->optind;
+  optopt = *real->optopt;
+  optarg = *real->optarg;
+  *real->optind = host_optind;
+  *real->opterr = host_opterr;
+  *real->optopt = host_optopt;
+  *real->optarg = host_optarg;
+  return result;
+}
+
+STAND_IN int getopt(int argc, char* const* argv, const char* letters) {
+  return next_option(host->options.getopt_long, letters, argc, argv, letters, NULL, NULL);
+}
+
+STAND_IN int getopt_long(int argc, char* const* argv, const char* letters,
+                         const struct option* words, int* found) {
+  return next_option(host->options.getopt_long, letters, argc, argv, letters, words, found);
+}
+
+STAND_IN int getopt_long_only(int argc, char* const* argv, const char* letters,
+                              const struct option* words, int* found) {
+  return next_option(host->options.getopt_long_only, letters, argc, argv, letters, words, found);
+}
+
+/* What getopt becomes under _POSIX_C_SOURCE. */
+STAND_IN int __posix_getopt(int argc, char* const* argv, const char* letters) {
+  return next_option(host->options.getopt_long, "+", argc, argv, letters, NULL, NULL);
 }
 
 /* ---- The calls that use a standard stream without naming it ---- */

@@ -1,6 +1,8 @@
 /* Does what its first argument says. */
 
 #include <errno.h>
+#include <getopt.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +39,27 @@ static void hang(intptr_t p1, intptr_t p2, intptr_t p3) {
   Thread_Suspend();
 }
 
+static bool says_goodbye;
+
+static void goodbye(void) {
+  if (says_goodbye) printf("goodbye;");
+}
+
+__attribute__((constructor)) static void construct(void) { atexit(goodbye); }
+
+static void list_arguments(int argc, char** argv) {
+  static const struct option words[] = {{"name", required_argument, NULL, 'n'}, {0}};
+  opterr = 0;
+  ++optind;
+  for (int letter; (letter = getopt_long(argc, argv, "n:", words, NULL)) != -1;) {
+    letter == 'n' ? printf("n=%s;", optarg) : printf("%c?;", optopt);
+  }
+  for (; optind < argc; ++optind) {
+    Thread_Yield();
+    printf("%s;", argv[optind]);
+  }
+}
+
 static int use_streams(void) {
   char word[8];
   if (scanf("%7s", word) != 1) return 1;
@@ -54,6 +77,8 @@ int main(int argc, char** argv) {
   if (argv[argc] != NULL) return 99;
   if (strcmp(action, "exit") == 0) leave(0, number);
   if (strcmp(action, "_exit") == 0) leave(1, number);
+  if (strcmp(action, "list") == 0) list_arguments(argc, argv);
+  if (strcmp(action, "goodbye") == 0) says_goodbye = true;
   if (strcmp(action, "streams") == 0) return use_streams();
   if (strcmp(action, "sleep") == 0) return Thread_Sleep(number);
   if (strcmp(action, "read") == 0) {

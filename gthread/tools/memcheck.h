@@ -37,6 +37,8 @@ inline uintptr_t register_stack(const char* low, const char* high) {
                             reinterpret_cast<uintptr_t>(high));
 }
 
+constexpr uintptr_t kNoStack = UINTPTR_MAX;
+
 inline void deregister_stack(uintptr_t id) { arch::ask_valgrind(kDeregisterStack, id, 0); }
 
 // For reading dead frames on purpose.

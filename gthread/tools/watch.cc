@@ -56,7 +56,8 @@ struct Watcher {
       internal::map_stack(kTransitBytes, arch::kPageBytes, internal::Placement::kAnywhere);
   uintptr_t transit_id = memcheck::register_stack(transit, transit + kTransitBytes - 1);
   Stack running = whereabouts.home();
-  uintptr_t running_id = memcheck::register_stack(running.low, running.high);
+  // Not registered again before we have left it, or its growth would look like a move.
+  uintptr_t running_id = memcheck::kNoStack;
   std::unordered_map<GThread_CB, Capture> captures;
   TransitHook hook = nullptr;
 };

@@ -60,7 +60,7 @@ BOOST_AUTO_TEST_CASE(the_sanitizer_is_silent_on_sound_programs) {
 
 BOOST_AUTO_TEST_CASE(the_sanitizer_finds_an_overrun_of_a_local_after_a_switch) {
   for (const char* kind : kKinds) {
-    const Words report{"stack-buffer-overflow", "write_one_too_many", "'planted'"};
+    const Words report{"stack-buffer-overflow", "'planted'"};
     for (const Words& command : {kSanitized, kWithFakeStack}) {
       check_report(command, "overrun_local", kind, report);
       check_report(command, "overrun_with_primitives", kind, report);

@@ -21,6 +21,7 @@ gthread_test(
         "scheduling_test.cc",
         "time_test.cc",
     ],
+    tags = ["valgrind"],
     deps = [
         ":c_client",
         ":threads",
@@ -40,6 +41,7 @@ gthread_test(
 gthread_test(
     name = "misuse_test",
     srcs = ["misuse_test.cc"],
+    tags = ["valgrind"],
     deps = [":threads"],
 )
 

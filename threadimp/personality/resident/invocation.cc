@@ -31,6 +31,7 @@ struct Member {
   Resident_Invocation* invocation;
   ThreadImp* thread;
   std::list<Member>::iterator place;
+  bool ending = false;
 };
 
 }  // namespace
@@ -68,8 +69,13 @@ void bring_in_globals(ThreadImp* next) {
 }
 
 void on_thread_end(void* value) {
-  const Member& member = *static_cast<Member*>(value);
+  Member& member = *static_cast<Member*>(value);
   Resident_Invocation* invocation = member.invocation;
+  if (!std::exchange(member.ending, true)) {
+    // Stays for one more round of destructors, because the program's own need its globals.
+    personality::set_data(member.thread, member_key, &member);
+    return bring_in_globals(member.thread);
+  }
   invocation->members.erase(member.place);
   if (!invocation->members.empty()) return;
   invocation->entry->image.forget(invocation->globals);

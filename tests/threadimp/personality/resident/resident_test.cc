@@ -121,6 +121,13 @@ BOOST_FIXTURE_TEST_CASE(its_threads_share_its_globals_and_end_with_it, Host) {
   BOOST_TEST(Thread_Run() == 0);
 }
 
+BOOST_FIXTURE_TEST_CASE(a_destructor_of_its_per_thread_data_still_has_its_globals, Host) {
+  Resident_Invocation* first = start({"actor", "data", "1"});
+  finish(start({"actor", "data", "2"}));
+  finish(first);
+  BOOST_TEST(printed() == "1;2;");
+}
+
 BOOST_FIXTURE_TEST_CASE(it_has_its_own_standard_streams_and_cannot_close_them, Host) {
   std::string input = "word rest";
   options.input = fmemopen(input.data(), input.size(), "r");

@@ -193,6 +193,9 @@ STAND_IN void perror(const char* prefix) {
 STAND_IN int undeclared_scanf(const char* format, ...) __asm__("scanf");
 int undeclared_scanf(const char* format, ...) { WITH_ARGUMENTS(vfscanf, stdin, format); }
 
+/* What it is renamed to for C23 or _GNU_SOURCE, from glibc 2.38. */
+STAND_IN int __isoc23_scanf(const char* format, ...) { WITH_ARGUMENTS(vfscanf, stdin, format); }
+
 /* What printf becomes under _FORTIFY_SOURCE. */
 int __vfprintf_chk(FILE* stream, int level, const char* format, va_list list);
 

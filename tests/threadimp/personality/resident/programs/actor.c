@@ -60,6 +60,18 @@ static void list_arguments(int argc, char** argv) {
   }
 }
 
+static void report_late(void* value) {
+  Thread_Yield();
+  printf("%d;", *(int*)value);
+}
+
+static void leave_data(int number) {
+  Thread_Key key;
+  initialised = number;
+  Thread_Key_Create(&key, report_late);
+  Thread_Data_Set(key, &initialised);
+}
+
 static int use_streams(void) {
   char word[8];
   if (scanf("%7s", word) != 1) return 1;
@@ -79,6 +91,7 @@ int main(int argc, char** argv) {
   if (strcmp(action, "_exit") == 0) leave(1, number);
   if (strcmp(action, "list") == 0) list_arguments(argc, argv);
   if (strcmp(action, "goodbye") == 0) says_goodbye = true;
+  if (strcmp(action, "data") == 0) leave_data(number);
   if (strcmp(action, "streams") == 0) return use_streams();
   if (strcmp(action, "sleep") == 0) return Thread_Sleep(number);
   if (strcmp(action, "read") == 0) {

@@ -177,7 +177,7 @@ class Thread:
 
     @property
     def is_copied_out(self) -> bool:
-        return self.is_swapped and not self.has_processor and self.address != self.scheduler.occupant
+        return self.is_swapped and self.address != self.scheduler.occupant
 
     def registers(self) -> dict[str, int]:
         """The resume address comes first, and the stack pointer second."""

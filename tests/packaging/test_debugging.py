@@ -47,8 +47,8 @@ def ask_gdb(target: list[str | Path], first: list[str], commands: list[str]) -> 
 def check_gdb(target: list[str | Path], first: list[str], has_debug_information: bool) -> None:
     answers = ask_gdb(target, first, [
         "bt", "gthread list", "gthread list 2", "gthread bt 2", "gthread bt running",
-        "gthread bt master", "gthread bt 5", "gthread bt all", "gthread bt absent",
-        "gthread bt -full 1", "gthread apply 1 99 print 1",
+        "gthread bt master", "gthread bt 5", "gthread bt 6", "gthread bt all",
+        "gthread bt absent", "gthread bt -full 1", "gthread apply 1 99 print 1",
         *(f"gthread backtrace '{name}'" for name in PARKED),
         *(f"gthread apply '{name}' 0 print marker" for name in PARKED), "backtrace"])
     rows = [r' +master +"" +master +waiting for the threads ',
@@ -56,7 +56,8 @@ def check_gdb(target: list[str | Path], first: list[str], has_debug_information:
             r' +2 +"static" +static +\d+ waiting for Thread_Ready .*innermost',
             r' +3 +"in place" +swapped +\d+ waiting for Thread_Ready .*innermost',
             r'\* 4 +"running" +static +\d+ running ',
-            r' +5 +"new\\n" +swapped +0 ready .*outermost']
+            r' +5 +"new\\n" +swapped +0 ready .*outermost',
+            r' +6 +"" +swapped +\d+ waiting for Thread_Ready ']
     listed = answers["gthread list"].splitlines()[1:]
     assert len(listed) == len(rows) and all(map(re.match, rows, listed)), listed
     assert answers["gthread list 2"].splitlines()[1:] == listed[:2]
@@ -69,6 +70,7 @@ def check_gdb(target: list[str | Path], first: list[str], has_debug_information:
     assert re.search(r"abort.*\n.*crash", answers["gthread bt running"])
     assert " main " in answers["gthread bt master"]
     assert re.search("will start in .*outermost", answers["gthread bt 5"])
+    assert re.search("#.* gthread_start", answers["gthread bt 6"])
     assert len(re.findall(THREE_CALLS, answers["gthread bt all"])) == len(PARKED)
     assert "No thread has the id or name 'absent'" in answers["gthread bt absent"]
     assert "has no frame 99" in answers["gthread apply 1 99 print 1"]

@@ -65,10 +65,12 @@ struct DebuggerInterface {
   size_t version;
   const Fact* facts;
   std::atomic<Enrolment*> first;
+  void (*first_resume_address)();  // Of a thread that has not started.
 };
 
 extern "C" {
-[[gnu::used]] constinit DebuggerInterface nonstop_gthread_debugger{1, kFacts.data(), nullptr};
+[[gnu::used]] constinit DebuggerInterface nonstop_gthread_debugger{1, kFacts.data(), nullptr,
+                                                                   gthread_enter};
 }
 
 namespace {

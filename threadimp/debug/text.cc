@@ -40,7 +40,7 @@ std::string_view quote(std::string_view name, QuotedName& quoted) {
       end += std::snprintf(end, sizeof "\\uffff", "\\u%04x", bytes == 0 ? 0xFFFD : code & 0xFF);
     } else {
       if (code == '"' || code == '\\') *end++ = '\\';
-      end = std::copy_n(name.data(), bytes, end);
+      end = std::copy_n(name.begin(), bytes, end);
     }
     name.remove_prefix(std::max<size_t>(bytes, 1));
   }

@@ -59,6 +59,7 @@ class Library:
         if number_at(interface) != INTERFACE_VERSION:
             raise gdb.GdbError("Use the gthread.py that was installed with this library.")
         self.first_enrolment = number_at(interface + 2 * WORD)
+        self.first_resume_address = number_at(interface + 3 * WORD)
         self.facts: dict[str, dict[str, int]] = {}
         self.waits: dict[int, str] = {}
         fact = number_at(interface + WORD)
@@ -150,7 +151,8 @@ class Thread:
 
     @property
     def has_started(self) -> bool:
-        return self.has_processor or self.is_master or self.field("start") != self.field("origin")
+        resume_address, *_ = self.registers().values()
+        return self.has_processor or resume_address != self.scheduler.library.first_resume_address
 
     @property
     def label(self) -> str:

@@ -32,6 +32,9 @@ void touch(void* memory) { asm volatile("" : : "r"(memory) : "memory"); }
   std::abort();
 }
 
+// Optimised, it waits with no frames at all.
+void suspend(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) { Thread_Suspend(); }
+
 void start(const char* name, size_t stack_bytes, Thread_Proc* proc, int number) {
   const Thread_Options options{sizeof options, name, stack_bytes, 0, 0};
   Thread_Create_With(&options, proc, number, 0, 0);
@@ -48,5 +51,6 @@ int main() {
   start("in place", 0, outermost, 3);
   start("running", 65536, crash, 0);
   start("new\n", 0, outermost, 5);
+  Thread_Set_Priority(Thread_Create(suspend, 0, 0, 0), 1);
   return Thread_Run() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -182,7 +182,8 @@ class Dump {
       if (is_new) groups.emplace_back().backtrace = backtrace;
       groups[entry->second].add(info);
     }
-    std::ranges::stable_sort(groups, {}, &Group::count);
+    std::ranges::sort(
+        groups, {}, [](const Group& group) { return std::pair(group.count, group.oldest[0].id); });
     return groups;
   }
 

@@ -435,7 +435,8 @@ BOOST_AUTO_TEST_CASE(a_foreign_loop_serves_timers_signals_and_blocking_calls_wit
       done = true;
     });
     int steps = 0;
-    for (; !done; ++steps) {
+    while (!done) {
+      ++steps;
       const int64_t timeout = Thread_Loop_Timeout();
       is_readable(loop, timeout < 0 ? -1 : static_cast<int>((timeout + 999) / 1000));
       Thread_Step();
@@ -450,7 +451,10 @@ BOOST_AUTO_TEST_CASE(a_step_returns_however_busy_the_threads_are) {
     bool stop = false;
     int turns = 0;
     start([&] {
-      for (; !stop; ++turns) Thread_Yield();
+      while (!stop) {
+        Thread_Yield();
+        ++turns;
+      }
     });
     start([&] {
       while (!stop) read_error(zeros.near);

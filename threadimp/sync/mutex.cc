@@ -19,7 +19,7 @@ struct Thread_Mutex {
 
   internal::WaitQueue waiters;
   internal::Affinity affinity;
-  internal::Ownership owner{waiters};
+  internal::Ownership owner{waiters, State::kMutex};
 };
 
 struct Thread_Condition {
@@ -43,18 +43,15 @@ int try_lock(Thread_Mutex* mutex, ThreadImp* self) {
 int unlock(Scheduler& scheduler, Thread_Mutex* mutex) {
   if (mutex->owner.thread() != scheduler.current) return EPERM;
   mutex->owner.discharge();
-  if (!mutex->waiters.empty()) {
-    mutex->owner.assign(mutex->waiters.head);
-    internal::wake_first(scheduler, mutex->waiters, 0);
-  }
+  if (!mutex->waiters.empty()) mutex->owner.hand_to_first(scheduler);
   return 0;
 }
 
 int relock(Thread_Mutex* mutex) {
-  const int result = try_lock(mutex, internal::this_scheduler->current);
+  Scheduler& scheduler = *internal::this_scheduler;
+  const int result = try_lock(mutex, scheduler.current);
   if (result != EBUSY) return result;
-  return personality::park(&mutex->waiters, State::kMutex, personality::kForever, 0,
-                           personality::Interruptible::kNo);
+  return mutex->owner.wait(scheduler, personality::kForever, personality::Interruptible::kNo);
 }
 
 }  // namespace
@@ -65,8 +62,7 @@ int Thread_Mutex_Lock(Thread_Mutex* mutex, int64_t timeout) {
   Scheduler& scheduler = internal::enter(mutex, __func__);
   const int result = try_lock(mutex, scheduler.current);
   if (result != EBUSY) return result;
-  return internal::park(scheduler, &mutex->waiters, State::kMutex,
-                        personality::deadline_after(timeout));
+  return mutex->owner.wait(scheduler, personality::deadline_after(timeout));
 }
 
 int Thread_Mutex_Unlock(Thread_Mutex* mutex) {

@@ -2,7 +2,10 @@
 #define THREADIMP_SYNC_OWNERSHIP_H_
 
 #include <cerrno>
+#include <cstdint>
 
+#include "threadimp/internal/scheduler.h"
+#include "threadimp/internal/wait.h"
 #include "threadimp/personality.h"
 #include "threadimp/sync/duty.h"
 
@@ -10,9 +13,14 @@ namespace threadimp::internal {
 
 // Who holds a lock alone. If that thread ends, what the lock guards may be half changed, so nobody
 // gets it again.
+//
+// std::lock waits for one lock, tries the others, and on failure lets go and waits for the busy
+// one. With locks that pass straight to a waiter, three such threads would hand two locks round for
+// ever. So each wait has a ticket, and a thread that has just been served may take another lock
+// from a later arrival that has yet to run. The oldest waiter then always gets all that it needs.
 class Ownership final : public Duty {
  public:
-  explicit Ownership(WaitQueue& waiters) : waiters_(waiters) {}
+  Ownership(WaitQueue& waiters, State reason) : reason_(reason), waiters_(waiters) {}
 
   // Why `thread` may neither take the lock nor wait for it, or 0.
   [[nodiscard]] int refusal(const ThreadImp* thread) const {
@@ -20,13 +28,60 @@ class Ownership final : public Duty {
     return this->thread() == thread ? EDEADLK : 0;
   }
 
+  // Waits until the lock is handed over. The waiter's datum is its ticket, which is never 0.
+  int wait(Scheduler& scheduler, Deadline deadline,
+           Interruptible interruptible = Interruptible::kYes) {
+    if (deadline == kAtOnce && take_from_later_arrival(scheduler)) return 0;
+    const auto ticket = static_cast<intptr_t>(scheduler.switches + 1);
+    const int result = personality::park(&waiters_, reason_, deadline, ticket, interruptible);
+    if (result == 0) {
+      revocable_ = false;
+      last_served = {.lock = this, .turn = scheduler.switches, .ticket = ticket};
+    }
+    return result;
+  }
+
+  // The lock is free, and the first in the queue is in `wait`.
+  void hand_to_first(Scheduler& scheduler) {
+    assign(waiters_.head);
+    // A wait with a timeout could not be taken up again: its timer goes now.
+    revocable_ = waiters_.head->timer_slot == 0;
+    wake_first(scheduler, waiters_, 0);
+  }
+
  private:
+  struct Service {
+    const Ownership* lock;
+    uint64_t turn;  // The count of switches, which stands still while a thread runs.
+    intptr_t ticket;
+  };
+
+  bool take_from_later_arrival(Scheduler& scheduler) {
+    ThreadImp* heir = thread();
+    if (!revocable_ || last_served.turn != scheduler.switches || last_served.lock == this ||
+        heir->datum < last_served.ticket || has_ended(heir) || is_cancelled(heir)) {
+      return false;
+    }
+    revocable_ = false;
+    discharge();
+    assign(scheduler.current);
+    scheduler.ready.remove(heir);
+    enter_wait(heir, &waiters_, reason_, heir->datum);
+    waiters_.head = heir;
+    return true;
+  }
+
   void settle() override {
     abandoned_ = true;
+    revocable_ = false;
     personality::wake_all(waiters_, EOWNERDEAD);
   }
 
+  static inline constinit thread_local Service last_served{nullptr, UINT64_MAX, 0};
+
   bool abandoned_ = false;
+  bool revocable_ = false;  // It has been handed to a waiter that has yet to run.
+  State reason_;
   WaitQueue& waiters_;
 };
 

@@ -19,28 +19,26 @@ using internal::State;
 struct Thread_RwLock {
   static constexpr const char* kName = "read-write lock";
 
-  internal::WaitQueue waiters;  // Each has its Role as its datum.
+  internal::WaitQueue waiters;  // A reader has kReader as its datum.
   internal::Affinity affinity;
-  internal::Ownership writer{waiters};
+  internal::Ownership writer{waiters, State::kRwLock};
   size_t readers = 0;
   size_t applications = 0;
 };
 
 namespace {
 
-enum Role : intptr_t { kReader, kWriter };
+constexpr intptr_t kReader = 0;
 
 // Hands the lock to as many as can have it, from the front of the queue.
 void admit(Thread_RwLock* lock) {
   while (!lock->waiters.empty() && lock->writer.thread() == nullptr) {
     ThreadImp* first = lock->waiters.head;
-    if (first->datum == kReader) {
-      ++lock->readers;
-    } else if (lock->readers == 0) {
-      lock->writer.assign(first);
-    } else {
+    if (first->datum != kReader) {
+      if (lock->readers == 0) lock->writer.hand_to_first(*internal::this_scheduler);
       return;
     }
+    ++lock->readers;
     personality::wake(first, 0);
   }
 }
@@ -83,7 +81,8 @@ int Thread_RwLock_Read(Thread_RwLock* lock, int64_t timeout) {
 }
 
 int Thread_RwLock_Write(Thread_RwLock* lock, int64_t timeout) {
-  ThreadImp* self = internal::enter(lock, __func__).current;
+  internal::Scheduler& scheduler = internal::enter(lock, __func__);
+  ThreadImp* self = scheduler.current;
   if (const int error = lock->writer.refusal(self)) return error;
   if (const int error = internal::Duty::prepare(self)) return error;
   if (lock->writer.thread() == nullptr && lock->readers == 0) {
@@ -92,8 +91,7 @@ int Thread_RwLock_Write(Thread_RwLock* lock, int64_t timeout) {
   }
   const std::unique_ptr<Application> application(new (std::nothrow) Application(lock, self));
   if (application == nullptr) return ENOMEM;
-  return personality::park(&lock->waiters, State::kRwLock, personality::deadline_after(timeout),
-                           kWriter);
+  return lock->writer.wait(scheduler, personality::deadline_after(timeout));
 }
 
 int Thread_RwLock_Unlock_Read(Thread_RwLock* lock) {

@@ -270,6 +270,63 @@ BOOST_AUTO_TEST_CASE(locks_work_with_the_standard_guards) {
   support::check_fault({"Mutex::unlock", "does not hold"}, [&] { mutex.unlock(); });
 }
 
+// The transfers of a bank: each thread locks a few accounts at once, named in any order.
+template <typename Lock>
+void check_transfers() {
+  constexpr int kThreads = 7;
+  constexpr int kRounds = 20;
+  const std::array<Lock, 3> locks;
+  std::array<int, 3> holders{};
+  int transfers = 0;
+  Scope scope;
+  for (int index = 0; index < kThreads; ++index) {
+    go(scope, [&, index] {
+      const auto transfer = [&](auto... accounts) {
+        const std::scoped_lock held(locks[accounts]...);
+        const bool alone = ((holders[accounts]++ == 0) && ...);
+        this_thread::yield();
+        ((holders[accounts] = 0), ...);
+        transfers += alone ? 1 : 0;
+      };
+      for (int round = 0; round < kRounds; ++round) transfer(index % 2, 1 - (index % 2));
+      for (int at = index; at < index + kRounds; ++at) transfer(at % 3, (at + 2) % 3, (at + 1) % 3);
+    });
+  }
+  if (!scope.join_for(20s)) scope.cancel();
+  BOOST_TEST(transfers == 2 * kThreads * kRounds);
+}
+
+BOOST_AUTO_TEST_CASE(threads_that_take_several_locks_at_once_all_get_through) {
+  check_transfers<Mutex>();
+  check_transfers<threadimp::SharedMutex>();
+}
+
+BOOST_AUTO_TEST_CASE(a_try_takes_a_lock_only_from_a_later_arrival_who_keeps_its_place) {
+  const Mutex first;
+  const Mutex second;
+  const auto waiter = [&](char name) {
+    return [&, name] {
+      const std::lock_guard held(second);
+      log += name;
+    };
+  };
+  for (const bool earlier : {true, false}) {
+    Scope scope;
+    const std::scoped_lock both(second, first);
+    if (!earlier) go(scope, waiter('a'));
+    const auto trier = [&] {
+      const std::lock_guard held(first);
+      log += std::unique_lock(second, std::try_to_lock).owns_lock() ? '+' : '-';
+    };
+    const Thread<> thread = go(scope, trier);
+    go(scope, waiter('b'));
+    go(scope, waiter('c'));
+    Thread_Dispatch();
+    Thread_Set_Priority(thread.native_handle(), 1);
+  }
+  BOOST_TEST(log == "+bc-abc");
+}
+
 BOOST_AUTO_TEST_CASE(a_scope_joins_its_children_and_theirs) {
   {
     Scope scope;

@@ -11,6 +11,7 @@
 
 #include <boost/test/unit_test.hpp>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 
 #include "tests/support/child.h"
@@ -158,14 +159,18 @@ SCENARIO(the_folder_is_private_and_its_path_may_be_long) {
   }
 }
 
-// Only root can be another user; where the test cannot, the modes above are what it checks.
-SCENARIO(another_user_is_refused_even_if_the_modes_let_it_in) {
+bool become_another_user() {
+  constexpr uid_t kNobody = 65534;
+  return geteuid() != kNobody && setuid(kNobody) == 0;
+}
+
+void connect_as_another_user() {
   spawn_server("$ECHO", 1, 0, echo);
   EXPECT(chdir(std::getenv("GUARDIAN_DIR")) == 0 && chmod(".", 0755) == 0);
   EXPECT_EQ(chmod("ECHO", 0666), 0);
   setenv("GUARDIAN_DIR", ".", 1);
   const pid_t stranger = spawn(nullptr, [] {
-    if (geteuid() == 65534 || setuid(65534) != 0) return;
+    EXPECT(become_another_user());
     EXPECT_EQ(open("$ECHO"), -48);
     const int fd = raw_socket("ECHO");
     send_raw(fd, open_frame());
@@ -173,6 +178,15 @@ SCENARIO(another_user_is_refused_even_if_the_modes_let_it_in) {
     EXPECT(read(fd, &reply, sizeof(reply)) == sizeof(reply) && reply.code == 48);
   });
   EXPECT(exit_status(stranger) == 0 && echoes(open("$ECHO")));
+}
+
+BOOST_AUTO_TEST_CASE(another_user_is_refused_even_if_the_modes_let_it_in) {
+  if (support::run_in_child([] { _exit(become_another_user() ? 0 : 1); }).status != 0) {
+    std::puts("SKIPPED: the refusal of another user, since this process cannot change its user");
+    return;
+  }
+  const std::string report = scenario::run(connect_as_another_user);
+  BOOST_CHECK_MESSAGE(report.empty(), report);
 }
 
 SCENARIO(a_killed_server_gives_201_to_each_request) {

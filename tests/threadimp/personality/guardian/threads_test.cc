@@ -214,6 +214,20 @@ SCENARIO(a_parked_thread_can_time_out_be_cancelled_or_lose_its_file) {
   EXPECT_EQ(Thread_Run(), 0);
 }
 
+SCENARIO(a_parked_setmode_has_its_nowait_file_to_itself) {
+  Guardian_Park_Threads();
+  open_self(1, 2, 0);
+  const short file = open("$SELF", 1, kNowaitOpen);
+  receive();
+  EXPECT(REPLYX() == CCE && await(file).error == 0);
+  start([=] { EXPECT_EQ(SETMODE(file, 99), CCE); });
+  EXPECT_EQ(receive().word(0), -33);
+  EXPECT_STATUS(WRITEX(file, "", 0), CCL, file, 27);
+  EXPECT_STATUS(SETMODE(file, 99), CCL, file, 27);
+  EXPECT(REPLYX() == CCE && Thread_Run() == 0);
+  EXPECT(WRITEX(file, "next", 4) == CCE && receive().text == "next");
+}
+
 SCENARIO(a_child_of_a_parking_process_starts_afresh) {
   Guardian_Park_Threads();
   open_self(0, 1);

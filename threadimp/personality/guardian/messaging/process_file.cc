@@ -61,6 +61,8 @@ Error ProcessFile::shake_hands(const NameEntry& entry, OpenRequest& request) {
 Error ProcessFile::admit(const Operation& operation) {
   if (operation.kind == Kind::kOpen) return kOk;
   if (!operations_.empty() && operations_.front().kind == Kind::kOpen) return kNotAllowed;
+  // Another thread's SETMODE counts against the nowait depth, which the server enforces.
+  if (is_nowait() && !std::ranges::all_of(waited_, &Operation::done)) return kOperationsPending;
   if (process_.outgoing >= process_.outgoing_limit) return kTooManyMessages;
   return backlog() > kMaxBacklog ? kNoResources : kOk;
 }

@@ -177,6 +177,17 @@ SCENARIO(an_open_can_be_refused_or_given_up) {
   EXPECT_EQ(receive().word(0), -104);
 }
 
+SCENARIO(a_close_is_read_before_what_was_sent_after_it) {
+  open_self(1, 3, 0);
+  const short file = open_and_accept(1);
+  const short other = open_and_accept(1);
+  EXPECT(FILE_CLOSE_(file) == 0 && open("$SELF", 1, kNowaitOpen) == file);
+  post(other, "last", 0);
+  EXPECT_EQ(receive().word(0), -104);
+  EXPECT_EQ(receive().word(0), -103);
+  EXPECT(receive().text == "last");
+}
+
 SCENARIO(old_format_messages_have_their_own_numbers) {
   open_self(1, 1, ZSYS_VAL_OPENOPT_OLDFMTSYSMSG | kNowaitOpen);
   EXPECT_EQ(await().tag, -30);

@@ -75,8 +75,21 @@ void Events::serve(Time deadline) {
   }
 }
 
-// Returns whether there may be more to do at once.
+// This and the next return whether there may be more to do at once.
 bool Events::serve_for(int milliseconds) {
+  previous_pass_ = latest_pass_;
+  bool more = serve_ready(milliseconds);
+  // Only once, so that a stream of openers cannot hold up the pass.
+  if (std::exchange(looks_again_, false)) more |= serve_ready(0);
+  more |= std::exchange(looks_again_, false);
+  if (alarm_time_ <= latest_pass_) {
+    set_alarm(kNever, alarm_);
+    alarm_->on_ready(0);
+  }
+  return more;
+}
+
+bool Events::serve_ready(int milliseconds) {
   // Static, to spare small thread stacks. No source switches or starts another pass.
   static epoll_event ready[512];
   const int count = epoll_ ? epoll_wait(epoll_.get(), ready, std::size(ready), milliseconds)
@@ -84,15 +97,11 @@ bool Events::serve_for(int milliseconds) {
   if (count < 0 && errno != EINTR) {
     package::fault("Guardian", "the program closed a descriptor of the message system");
   }
-  previous_pass_ = std::exchange(latest_pass_, time_now());
+  latest_pass_ = time_now();
   stale_ = count < 0;
   bool more = count < 0 || count == std::ssize(ready);
   for (int i = 0; i < count; ++i) {
     more |= static_cast<Source*>(ready[i].data.ptr)->on_ready(ready[i].events);
-  }
-  if (alarm_time_ <= latest_pass_) {
-    set_alarm(kNever, alarm_);
-    alarm_->on_ready(0);
   }
   return more;
 }

@@ -45,6 +45,9 @@ class Events {
   // One pass over whatever is ready. It blocks until something is, or until the deadline.
   void serve(Time deadline);
 
+  // For a source that has added another: the pass goes on to serve that one too.
+  void look_again() { looks_again_ = true; }
+
   // Once the program has had control, what the last pass learned may be out of date: the requester
   // of a queued message may have cancelled it since.
   void mark_stale() { stale_ = true; }
@@ -79,6 +82,7 @@ class Events {
  private:
   Error block(WaitQueue* queue, Time deadline);
   bool serve_for(int milliseconds);
+  bool serve_ready(int milliseconds);
   void watch_descriptor(bool drained);
   void watch_alarm();
 
@@ -88,6 +92,7 @@ class Events {
   Time latest_pass_ = 0;
   Time previous_pass_ = 0;
   bool stale_ = true;
+  bool looks_again_ = false;
   bool inherited_ = false;
   std::optional<threadimp::personality::Watch> descriptor_watch_;
   std::optional<threadimp::personality::Watch> alarm_watch_;

@@ -29,10 +29,8 @@ class Link : private Events::Source, private FrameReader::Handler {
   void send(Frame frame, std::string_view payload = {});
   [[nodiscard]] std::size_t backlog() const { return output_.size() - output_sent_; }
 
-  // Each of these handles what has arrived, and the link may be gone afterwards. The first waits
-  // for something to arrive, and the second goes on until there is no more.
+  // Waits for something to arrive, and handles it. The link may be gone afterwards.
   void receive_or_wait() { receive(0); }
-  void receive_all();
 
   static bool any_backlog() { return backlogged_ != 0; }
 
@@ -48,6 +46,7 @@ class Link : private Events::Source, private FrameReader::Handler {
  private:
   bool on_ready(std::uint32_t epoll_events) override;
   std::size_t receive(int flags);
+  void receive_all();
   std::size_t transmit(std::string_view first, std::string_view second);
   void flush();
   void update_interest();

@@ -29,6 +29,7 @@ bool Opener::on_frame(const Frame& frame, std::string_view payload) {
       return state_ == State::kOpen;
     case Kind::kClose:
       tape_disposition_ = frame.code;
+      has_sent_close_ = true;
       return false;
     case Kind::kReply:
       return false;
@@ -116,8 +117,10 @@ void Opener::answer(Message& message, std::string_view data, short error) {
 }
 
 void Opener::on_closed() {
-  for (Message* message : unanswered_) receive_.withdraw(*message, events_.latest_pass());
-  if (state_ == State::kOpen) receive_.post_close(origin_, tape_disposition_);
+  // The requester's next open may have the same file number, so the close must keep its place.
+  const Time when = has_sent_close_ ? latest_sent_ : events_.latest_pass();
+  for (Message* message : unanswered_) receive_.withdraw(*message, when);
+  if (state_ == State::kOpen) receive_.post_close(origin_, tape_disposition_, when);
   receive_.remove(*this);
 }
 

@@ -38,6 +38,7 @@ class Opener final : public Link {
   Events& events_;
   State state_ = State::kNew;
   bool is_unconfirmed_ = false;
+  bool has_sent_close_ = false;
   Origin origin_;
   std::size_t nowait_depth_ = 0;
   short tape_disposition_ = 0;

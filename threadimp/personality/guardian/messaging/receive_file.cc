@@ -73,7 +73,8 @@ void ReceiveFile::accept(Descriptor socket) {
   Opener* opener = owned.get();
   if (!opener->attach(std::move(socket))) return;
   openers_.emplace(opener, std::move(owned));
-  opener->receive_all();
+  // Read here, its open could overtake a close that came after this pass began.
+  process_.events.look_again();
 }
 
 // ---- Arriving ----
@@ -98,12 +99,12 @@ Message& ReceiveFile::post(Message message, Time sent) {
   return *slot;
 }
 
-void ReceiveFile::post_close(const Origin& origin, short tape_disposition) {
+void ReceiveFile::post_close(const Origin& origin, short tape_disposition, Time when) {
   if (suppresses_messages()) return;
   post({.kind = Kind::kClose,
         .data = close_text(tape_disposition, has_old_format()),
         .origin = origin},
-       process_.events.latest_pass());
+       when);
 }
 
 void ReceiveFile::withdraw(Message& message, Time when) {
@@ -234,7 +235,9 @@ std::uint32_t ReceiveFile::answer(Message& message, std::string_view data, short
     if (reply.z_msgnumber == ZSYS_VAL_SMSG_OPEN) message.origin.label = reply.z_openid;
     if (error == kOk && data.size() > sizeof(reply)) error = kBadCount;
     // The server has now counted an opener that is gone.
-    if (error == kOk && message.cancelled) post_close(message.origin, 0);
+    if (error == kOk && message.cancelled) {
+      post_close(message.origin, 0, process_.events.latest_pass());
+    }
   }
   data = data.substr(0, message.max_reply);
   if (message.opener != nullptr) message.opener->answer(message, data, error);

@@ -55,7 +55,7 @@ class ReceiveFile final : public File, private Events::Source {
   [[nodiscard]] bool is_full() const;
 
   Message& post(Message message, Time sent);
-  void post_close(const Origin& origin, short tape_disposition);
+  void post_close(const Origin& origin, short tape_disposition, Time when);
 
   // Its requester no longer wants the message answered. If it is unread, this destroys it.
   void withdraw(Message& message, Time when);

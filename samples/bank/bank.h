@@ -1,6 +1,6 @@
 // What the three processes share.
 //
-//   requester --WRITEREADX--> $BANK --WRITEREADX, nowait--> $AUTH
+//   requester --WRITEX and WRITEREADX, nowait--> $BANK --WRITEX, nowait--> $AUTH
 
 #ifndef SAMPLES_BANK_BANK_H_
 #define SAMPLES_BANK_BANK_H_

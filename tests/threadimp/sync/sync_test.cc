@@ -152,6 +152,29 @@ BOOST_AUTO_TEST_CASE(every_wait_times_out_is_cancelled_and_is_listed) {
   BOOST_TEST(send(small, 1, 0) == ETIMEDOUT);
 }
 
+BOOST_AUTO_TEST_CASE(a_swapped_thread_may_be_killed_wherever_its_frames_are) {
+  const Wait wait = [&](int64_t time) {
+    std::array<char, 512> frame{};
+    const int result = Thread_Event_Wait(event, time);
+    core_test::touch(&frame);
+    return result;
+  };
+  Thread_Dispatch();  // Buries what earlier cases have killed.
+  const auto held_before = core_test::counters().bytes_held;
+  ThreadImp* copied_out = start_killable(kSwapped, wait, -1);
+  ThreadImp* in_place = start_killable(kSwapped, wait, -1);
+  uint64_t copied_since = 1;
+  start(kStatic, [&] {
+    const uint64_t copied = core_test::counters().bytes_copied;
+    kill(in_place);
+    kill(copied_out);
+    start(kSwapped, [&, copied] { copied_since = core_test::counters().bytes_copied - copied; });
+  });
+  BOOST_TEST(Thread_Run() == 0);
+  BOOST_TEST(copied_since == 0U);
+  BOOST_TEST(core_test::counters().bytes_held == held_before);
+}
+
 BOOST_AUTO_TEST_CASE(a_mutex_held_across_a_yield_goes_round_in_order) {
   for (const char name : {'a', 'b', 'c'}) {
     start(name == 'b' ? kStatic : kSwapped, [&, name] {

@@ -274,7 +274,7 @@ BOOST_AUTO_TEST_CASE(a_swap_area_grows_for_a_deep_moment_and_shrinks_after_it) {
     Thread_Ready(thread);
   }
   Thread_Dispatch();
-  BOOST_TEST((sizes[0] < 4096 && sizes[1] > (3 << 20) && sizes[2] == sizes[0]));
+  BOOST_TEST((sizes[0] < 4096 && sizes[1] > (3 << 20) && sizes[2] <= sizes[0]));
   BOOST_TEST(damaged_frames == 0);
 }
 

@@ -30,7 +30,7 @@ typedef void Thread_Proc(intptr_t p1, intptr_t p2, intptr_t p3);
 
 #define THREAD_JOINABLE 1  /* The handle outlives the thread: join or detach it, once. */
 #define THREAD_OWN_FLOAT 2 /* Rounding mode and the like follow the thread; slower to switch. */
-#define THREAD_SUSPENDED 4 /* It does not start until Thread_Ready. */
+#define THREAD_SUSPENDED 4 /* It does not start until Thread_Ready or Thread_Cancel. */
 
 /* Set `size` to sizeof the structure. Every other field has its default when it is 0. */
 typedef struct Thread_Options {

@@ -71,7 +71,7 @@ BOOST_AUTO_TEST_CASE(the_package_needs_its_init) {
 BOOST_AUTO_TEST_CASE(some_calls_are_for_threads_and_some_for_the_master) {
   faults({"Thread_Suspend", "outside a thread"}, Thread_Suspend);
   faults({"Thread_Yield", "outside a thread"}, Thread_Yield);
-  faults({"Thread_Terminate", "outside a thread"}, Thread_Terminate);
+  faults({"Thread_Terminate", "outside a thread"}, [] { Thread_Terminate(); });
   faults_in_thread({"Thread_Dispatch", "inside a thread"}, Thread_Dispatch);
   faults_in_thread({"Thread_Run", "inside a thread"}, Thread_Run);
   faults_in_thread({"Thread_Step", "inside a thread"}, Thread_Step);

@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(terminate_ends_a_thread_at_any_depth_even_in_a_handler) {
         throw 1;
       } catch (int) {
         ++steps;
-        deeper_by(5000, Thread_Terminate);
+        deeper_by(5000, [] { Thread_Terminate(); });
       }
       ++steps;
     };

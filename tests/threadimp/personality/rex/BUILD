@@ -8,6 +8,7 @@ gthread_binary(
     copts = [
         "-std=gnu89",
         "-w",
+        "-Wno-incompatible-pointer-types",
     ],
     deps = ["//threadimp/personality/rex"],
 )

@@ -137,7 +137,8 @@ BOOST_AUTO_TEST_CASE(read_all_tells_the_end_from_an_error) {
 BOOST_AUTO_TEST_CASE(a_trickle_does_not_restart_the_timeout) {
   const Ends ends = pipe_ends();
   ThreadImp* trickle = start([&] {
-    while (Thread_Sleep(1000) == 0) put(ends.far, "x");
+    // The cancel may come when the sleep has already ended.
+    while (Thread_Sleep(1000) == 0 && Thread_Cancelled() == 0) put(ends.far, "x");
   });
   std::array<char, 1000> buffer{};
   BOOST_CHECK_LT(Thread_Read_All(ends.near, buffer.data(), buffer.size(), 20'000), buffer.size());

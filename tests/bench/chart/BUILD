@@ -5,6 +5,6 @@ gthread_binary(
     srcs = ["chart.cc"],
     deps = [
         "//tests/bench:harness",
-        "//tests/bench/workloads",
+        "//tests/bench/workloads:turns",
     ],
 )

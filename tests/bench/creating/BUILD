@@ -5,7 +5,7 @@ gthread_binary(
     srcs = ["creating.cc"],
     deps = [
         "//tests/bench:harness",
-        "//tests/bench/workloads",
+        "//tests/bench/workloads:turns",
         "//threadimp",
     ],
 )

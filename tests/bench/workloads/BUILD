@@ -1,7 +1,7 @@
 load("//tools:rules.bzl", "gthread_library")
 
 gthread_library(
-    name = "workloads",
+    name = "turns",
     srcs = ["turns.cc"],
     hdrs = ["turns.h"],
     linkopts = [

@@ -20,10 +20,13 @@ gthread_library(
 # The implementation, with the interface that personalities use.
 gthread_library(
     name = "package",
-    srcs = glob([
-        "**/*.cc",
-        "*/*.h",
-    ], exclude = ["include/**"]),
+    srcs = glob(
+        [
+            "**/*.cc",
+            "*/*.h",
+        ],
+        exclude = ["include/**"],
+    ),
     hdrs = [
         "io/signals.h",
         "personality.h",

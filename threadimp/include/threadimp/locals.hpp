@@ -46,7 +46,7 @@ void refuse_locals(const T& value, const char* call) {
     }
   } else if constexpr (OneWord<T> ||
                        (HoldsReferences<T> && std::has_unique_object_representations_v<T>)) {
-    refuse_words(bytes, sizeof(T), call);
+    refuse_words(bytes, sizeof(T), call);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
   } else if constexpr (HoldsReferences<T>) {
 #if __has_builtin(__builtin_clear_padding)
     T copy(value);

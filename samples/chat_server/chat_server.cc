@@ -36,7 +36,7 @@ struct Line {
 // Threads take turns, so it needs no lock.
 struct Room {
   std::map<long, Guest> guests;
-  Channel<Line> said;  // With no buffer, so that the writers get a turn between lines.
+  Channel<Line> said;  // With no buffer, so that nobody speaks faster than lines go out.
 };
 
 void broadcast(const std::shared_ptr<Room>& room) {
@@ -48,6 +48,8 @@ void broadcast(const std::shared_ptr<Room>& room) {
         guest.socket.shutdown(SHUT_RDWR);  // Too far behind. This ends both of its threads.
       }
     }
+    // Many may be waiting to speak, and the writers need a turn for each line to keep up.
+    threadimp::this_thread::yield();
   }
 }
 

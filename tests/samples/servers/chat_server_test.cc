@@ -53,6 +53,24 @@ BOOST_AUTO_TEST_CASE(a_burst_longer_than_the_outbox_loses_nobody) {
   BOOST_CHECK(heard == expected);
 }
 
+BOOST_AUTO_TEST_CASE(a_crowd_that_speaks_at_once_loses_nobody) {
+  constexpr int kSpeakers = 100;
+  constexpr int kLines = 50;
+  std::vector<Socket> crowd;
+  while (crowd.size() < kSpeakers) {
+    crowd.push_back(enter());
+    BOOST_REQUIRE(hear(first).ends_with("joined\n"));
+  }
+  // Stopped, so that it finds all the lines together.
+  kill(server.pid(), SIGSTOP);
+  waitpid(server.pid(), nullptr, WUNTRACED);
+  for (const Socket& guest : crowd) guest.write_all(std::string(kLines, '\n'));
+  kill(server.pid(), SIGCONT);
+  int heard = 0;
+  while (heard < kSpeakers * kLines && hear(first).starts_with("guest ")) ++heard;
+  BOOST_CHECK_EQUAL(heard, kSpeakers * kLines);
+}
+
 BOOST_AUTO_TEST_CASE(a_guest_who_never_reads_holds_up_nobody_and_is_dropped) {
   const Socket deaf = enter();
   BOOST_REQUIRE_EQUAL(hear(first), "* guest 3 joined\n");

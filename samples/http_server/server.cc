@@ -34,11 +34,11 @@ void hang_up(const Socket& client, std::span<char> buffer) {
     std::string output;
     conversation.receive({buffer.data(), size}, output, settings.draining);
     client.write_all(output, deadline);
-    if (conversation.is_over()) {
+    if (conversation.is_over() || (conversation.is_between_requests() && settings.draining)) {
       hang_up(client, buffer);
       break;
     }
-    if (conversation.is_between_requests()) return !settings.draining;
+    if (conversation.is_between_requests()) return true;
     if (!output.empty() && !settings.draining) deadline = settings.request_timeout;
   }
   return false;

@@ -178,6 +178,23 @@ BOOST_AUTO_TEST_CASE(a_signal_drains_the_server) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_drain_does_not_reset_a_client_that_has_sent_more) {
+  RunningServer server(kProgram);
+  const Socket idle = server.connect();
+  const Socket busy = server.connect();
+  ask(idle);
+  ask(busy, kGet + std::string("GET / HT"));
+  kill(server.pid(), SIGTERM);
+  BOOST_CHECK_EQUAL(read_response(idle).status, 0);
+  // The server's first read ends between two requests, and leaves input behind.
+  std::string rest = "TP/1.1\r\n\r\n";
+  while (rest.size() < 10'000) rest += "\r\n";
+  BOOST_CHECK_EQUAL(ask(busy, rest).body, kHello);
+  BOOST_CHECK_EQUAL(read_response(busy).status, 0);
+  busy.close();
+  BOOST_CHECK_EQUAL(server.await_status(), 0);
+}
+
 BOOST_AUTO_TEST_CASE(running_out_of_descriptors_neither_spins_nor_ends_it) {
   const RunningServer server(kProgram);
   const Socket first = server.connect();

@@ -10,8 +10,10 @@
 #include <iostream>
 #include <map>
 #include <memory>
+#include <new>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <threadimp/threadimp.hpp>
 
 namespace {
@@ -30,7 +32,7 @@ struct Guest {
 
 struct Line {
   long speaker;
-  std::string text;
+  Text text;
 };
 
 // Threads take turns, so it needs no lock.
@@ -39,13 +41,20 @@ struct Room {
   Channel<Line> said;  // With no buffer, so that nobody speaks faster than lines go out.
 };
 
+Text text_of(std::string line) { return std::make_shared<std::string>(std::move(line) + '\n'); }
+
+// False if the guest is too far behind, or there is no memory to keep the line for it.
+bool offer(const Guest& guest, const Text& text) try {
+  return guest.outbox.try_send(text) != threadimp::ChannelStatus::timeout;
+} catch (const std::exception&) {
+  return false;
+}
+
 void broadcast(const std::shared_ptr<Room>& room) {
-  for (Line& line : room->said) {
-    const Text text = std::make_shared<std::string>(std::move(line.text) + '\n');
+  for (const Line& line : room->said) {
     for (const auto& [number, guest] : room->guests) {
-      if (number != line.speaker &&
-          guest.outbox.try_send(text) == threadimp::ChannelStatus::timeout) {
-        guest.socket.shutdown(SHUT_RDWR);  // Too far behind. This ends both of its threads.
+      if (number != line.speaker && !offer(guest, line.text)) {
+        guest.socket.shutdown(SHUT_RDWR);  // This ends both of its threads.
       }
     }
     // Many may be waiting to speak, and the writers need a turn for each line to keep up.
@@ -72,32 +81,44 @@ void read_from(const Socket& socket, long number, const Channel<Line>& said) {
   while (socket.wait_readable() && read_more(socket, input)) {
     for (size_t end = 0; (end = input.find('\n')) <= kLongestLine; input.erase(0, end + 1)) {
       const size_t length = end > 0 && input[end - 1] == '\r' ? end - 1 : end;
-      said.send(Line{number, "guest " + std::to_string(number) + ": " + input.substr(0, length)});
+      said.send(Line{number,
+                     text_of("guest " + std::to_string(number) + ": " + input.substr(0, length))});
     }
     if (input.size() > kLongestLine) throw std::length_error("line too long");
   }
 }
 
-void host(const std::shared_ptr<Room>& room, long number, const Socket& socket) {
+void host(const std::shared_ptr<Room>& room, long number, const Socket& socket) try {
   const std::string name = "guest " + std::to_string(number);
   const Guest guest{socket};
-  guest.outbox.send(std::make_shared<const std::string>("* you are " + name + '\n'));
-  room->guests.emplace(number, guest);
+  guest.outbox.send(text_of("* you are " + name));
   threadimp::Scope writer;
-  std::string reason;
+  room->guests.emplace(number, guest);
+  const char* reason = "";
   try {
     writer.spawn(write_to, guest);
-    room->said.send(Line{number, "* " + name + " joined"});
+    room->said.send(Line{number, text_of("* " + name + " joined")});
     read_from(socket, number, room->said);
-  } catch (const std::length_error& error) {
-    reason = std::string(": ") + error.what();
-  } catch (const std::system_error&) {
+  } catch (const std::length_error&) {
+    reason = ": line too long";
+  } catch (const std::exception&) {
     reason = ": connection lost";
   }
   room->guests.erase(number);
   guest.outbox.close();
-  room->said.send(Line{number, "* " + name + " left" + reason});
+  room->said.send(Line{number, text_of("* " + name + " left" + reason)});
   if (!writer.join_for(std::chrono::seconds(1))) writer.cancel();
+} catch (const std::exception&) {
+  // A lack of memory ends this guest and no other.
+}
+
+void admit(const Socket& listener, const threadimp::ScopeHandle& everyone,
+           const std::shared_ptr<Room>& room, long number) try {
+  everyone.spawn(host, room, number, listener.accept());
+} catch (const std::bad_alloc&) {
+  // A lack of memory costs the newcomer its connection, and the server goes on.
+} catch (const std::system_error& error) {
+  if (error.code() != std::errc::not_enough_memory) throw;
 }
 
 void run(const Socket& listener) {
@@ -109,7 +130,7 @@ void run(const Socket& listener) {
   });
   scope.spawn(broadcast, room);
   scope.spawn([listener, room, everyone = scope.handle()] {
-    for (long number = 1;; ++number) everyone.spawn(host, room, number, listener.accept());
+    for (long number = 1;; ++number) admit(listener, everyone, room, number);
   });
   std::cout << "listening on " << listener.local_address() << std::endl;
   scope.join();

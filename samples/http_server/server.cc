@@ -4,7 +4,9 @@
 
 #include <array>
 #include <exception>
+#include <new>
 #include <string>
+#include <system_error>
 #include <threadimp/scope.hpp>
 
 #include "samples/http_server/http.h"
@@ -58,12 +60,20 @@ void serve_client(const Socket& client, const Settings* settings) try {
   // A timeout or a reset ends this connection and no other.
 }
 
+void admit(const Socket& listener, const threadimp::Scope& clients, const Settings& settings) try {
+  clients.spawn(serve_client, listener.accept(), &settings);
+} catch (const std::bad_alloc&) {
+  // A lack of memory costs the newcomer its connection, and the server goes on.
+} catch (const std::system_error& error) {
+  if (error.code() != std::errc::not_enough_memory) throw;
+}
+
 }  // namespace
 
 void serve(const Socket& listener, const Settings& settings) {
   threadimp::Scope clients;
   try {
-    while (true) clients.spawn(serve_client, listener.accept(), &settings);
+    while (true) admit(listener, clients, settings);
   } catch (...) {
     listener.close();  // Refuses newcomers while the scope waits for its clients.
     throw;

@@ -16,3 +16,17 @@ gthread_test(
         "//threadimp",
     ],
 )
+
+gthread_test(
+    name = "memory_test",
+    srcs = [
+        "memory_test.cc",
+        "running_server.h",
+    ],
+    data = [
+        "//samples/chat_server",
+        "//samples/http_server",
+    ],
+    tags = ["no-sanitizer"],
+    deps = ["//threadimp"],
+)

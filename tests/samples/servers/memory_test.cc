@@ -1,0 +1,89 @@
+// The servers when memory runs out.
+
+#include <sys/resource.h>
+
+#include <fstream>
+#include <system_error>
+
+#include "tests/samples/servers/running_server.h"
+
+namespace {
+
+using threadimp::Socket;
+
+constexpr size_t kMostClients = 5000;
+
+// Lets the server get no more memory while it exists. RLIMIT_AS would stop its stack growing too.
+class Shortage {
+ public:
+  explicit Shortage(pid_t server) : server_(server) {
+    std::ifstream status("/proc/" + std::to_string(server) + "/status");
+    for (std::string word; status >> word && word != "VmData:";) {
+    }
+    rlim_t kibibytes = 0;
+    BOOST_REQUIRE(status >> kibibytes);
+    prlimit(server, RLIMIT_DATA, nullptr, &before_);
+    const rlimit present{kibibytes << 10, before_.rlim_max};
+    BOOST_REQUIRE_EQUAL(prlimit(server, RLIMIT_DATA, &present, nullptr), 0);
+  }
+  Shortage(const Shortage&) = delete;
+  ~Shortage() { prlimit(server_, RLIMIT_DATA, &before_, nullptr); }
+
+ private:
+  pid_t server_;
+  rlimit before_{};
+};
+
+struct ManyDescriptors {
+  ManyDescriptors() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+};
+
+bool gets_page(const Socket& client) try {
+  client.write_all("GET / HTTP/1.1\r\n\r\n", kAmple);
+  return read_until(client, "world!\n").ends_with("world!\n");
+} catch (const std::system_error&) {
+  return false;
+}
+
+bool is_greeted(const Socket& guest) { return read_until(guest, "\n").starts_with("* you are"); }
+
+// Connects until several have been turned away, and returns the others.
+std::vector<Socket> exhaust(const RunningServer& server, bool (*is_served)(const Socket&)) {
+  const Shortage shortage(server.pid());
+  std::vector<Socket> clients;
+  for (int refused = 0; refused < 10;) {
+    BOOST_REQUIRE_LT(clients.size(), kMostClients);
+    if (!is_served(clients.emplace_back(server.connect()))) {
+      clients.pop_back();
+      ++refused;
+    }
+  }
+  return clients;
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(lack_of_memory, ManyDescriptors)
+
+BOOST_AUTO_TEST_CASE(the_http_server_turns_newcomers_away_and_goes_on) {
+  const RunningServer server("samples/http_server/http_server");
+  const Socket first = server.connect();
+  BOOST_REQUIRE(gets_page(first));
+  const std::vector<Socket> others = exhaust(server, gets_page);
+  BOOST_CHECK(gets_page(first));
+  BOOST_CHECK(gets_page(server.connect()));
+}
+
+BOOST_AUTO_TEST_CASE(the_chat_server_turns_newcomers_away_and_goes_on) {
+  const RunningServer server("samples/chat_server/chat_server");
+  BOOST_REQUIRE(is_greeted(server.connect()));
+  const std::vector<Socket> others = exhaust(server, is_greeted);
+  BOOST_CHECK(is_greeted(server.connect()));
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -58,6 +58,8 @@ int Poller::open() {
     }
     ++fd;
   }
+  // An outer event loop has no other reason to step.
+  if (!stranded_.empty()) eventfd_write(event_fd_, 1);
   return 0;
 }
 
@@ -177,7 +179,8 @@ void Poller::collect(Deadline deadline, WaitQueue& due, Extent extent) {
     for (int index = 0; index < count; ++index) deliver(events_[index], due);
     if (extent == Extent::kOneBatch) break;
   }
-  has_backlog_ = count == capacity;
+  // An interruption may have been long: a handler has run, or the process has been stopped.
+  has_backlog_ = count == capacity || count < 0;
 }
 
 bool Poller::defers_after(int turns) {

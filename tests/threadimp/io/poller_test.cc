@@ -322,6 +322,26 @@ BOOST_AUTO_TEST_CASE(signals_neither_cut_a_wait_short_nor_restart_it) {
   sigaction(SIGALRM, &before, nullptr);
 }
 
+BOOST_AUTO_TEST_CASE(input_that_came_during_an_interruption_beats_the_timeout) {
+  const Ends ends = pipe_ends();
+  static int far;
+  static volatile sig_atomic_t written;
+  far = ends.far;
+  struct sigaction action = {};
+  // As when the process is stopped and continued.
+  action.sa_handler = [](int) {
+    written = write(far, "x", 1);
+    poll(nullptr, 0, 1000);
+  };
+  struct sigaction before = {};
+  sigaction(SIGALRM, &action, &before);
+  const itimerval timer{{}, {0, 10'000}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+  BOOST_CHECK_EQUAL(Thread_Wait_Fd(ends.near, POLLIN, 1'000'000), 0);
+  BOOST_CHECK(written == 1);
+  sigaction(SIGALRM, &before, nullptr);
+}
+
 BOOST_AUTO_TEST_CASE(an_idle_scheduler_uses_no_processor_though_a_descriptor_stays_ready) {
   const Ends ignored = pipe_ends();
   check_event(ignored.near, POLLIN, [&] { put(ignored.far, "x"); });
@@ -443,6 +463,26 @@ BOOST_AUTO_TEST_CASE(a_foreign_loop_serves_timers_signals_and_blocking_calls_wit
     }
     BOOST_CHECK_LE(steps, 12);
   });
+}
+
+BOOST_AUTO_TEST_CASE(a_forked_child_is_told_to_step_for_a_wait_that_it_cannot_take_over) {
+  const support::Outcome outcome = support::run_in_child([] {
+    const Package package;
+    const Ends ends = pipe_ends();
+    int result = kStillWaiting;
+    start([&] { result = Thread_Wait_Fd(ends.near, POLLIN, -1); });
+    Thread_Dispatch();
+    if (fork() == 0) {
+      close(ends.near);
+      const bool told = is_readable(Thread_Loop_Fd()) || Thread_Loop_Timeout() == 0;
+      Thread_Step();
+      _exit(told && result == EBADF ? 0 : 1);
+    }
+    int status = -1;
+    wait(&status);
+    _exit(status == 0 ? 0 : 1);
+  });
+  BOOST_CHECK_EQUAL(outcome.status, 0);
 }
 
 BOOST_AUTO_TEST_CASE(a_step_returns_however_busy_the_threads_are) {

@@ -61,6 +61,7 @@ class Poller {
   // For a descriptor that stays open: its events would go on waking this scheduler.
   void unregister(int fd) const;
 
+  [[nodiscard]] bool is_registered(int fd) const { return find(fd).registered; }
   [[nodiscard]] Kind kind_of(int fd) const { return find(fd).kind; }
 
   // Changes when the number is forgotten, which a thread that is ready cannot otherwise be told.
@@ -80,7 +81,7 @@ class Poller {
   bool defers_after(int turns);
   void note_idle() { turns_owed_ = 0; }
 
-  // Whether events may have been left in the kernel, by that or by a single batch.
+  // Whether events may have been left in the kernel, by that, a single batch or a signal.
   [[nodiscard]] bool has_backlog() const { return has_backlog_ && is_open(); }
 
   // Once waiters differ in priority, no event may wait its turn in the kernel.

@@ -11,6 +11,7 @@
 #include "threadimp/debug/simulation.h"
 #include "threadimp/internal/clock.h"
 #include "threadimp/internal/scheduler.h"
+#include "threadimp/io/retry.h"
 #include "threadimp/personality.h"
 
 namespace internal = threadimp::internal;
@@ -63,5 +64,5 @@ int Thread_Wait_Fd(int fd, short poll_events, int64_t timeout) {
   if (internal::is_cancelled(internal::scheduler(__func__).current)) return ECANCELED;
   if (fd < 0) return EBADF;
   if (timeout == 0) return look_at_descriptor(fd, poll_events);
-  return personality::park_on_descriptor(fd, poll_events, personality::deadline_after(timeout));
+  return internal::await_descriptor(fd, poll_events, personality::deadline_after(timeout), false);
 }

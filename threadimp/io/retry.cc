@@ -24,7 +24,6 @@ template <typename Wait>
 [[gnu::always_inline]] inline int while_open(int fd, Wait wait) {
   const uint32_t tenancy = this_scheduler->poller.tenancy_of(fd);
   const int error = wait();
-  turn.calls = 0;
   return this_scheduler->poller.tenancy_of(fd) == tenancy ? error : EBADF;
 }
 
@@ -32,6 +31,7 @@ template <typename Wait>
   return while_open(fd, [] {
     personality::poll();
     personality::yield();
+    turn.calls = 0;
     return is_cancelled(this_scheduler->current) ? ECANCELED : 0;
   });
 }
@@ -47,14 +47,22 @@ int begin_io(const char* call, int fd, Deadline deadline) {
 }
 
 int await_descriptor(int fd, short events, Deadline deadline, bool drained) {
-  return while_open(fd,
-                    [=] { return personality::park_on_descriptor(fd, events, deadline, drained); });
+  return while_open(fd, [=] {
+    const int error = personality::park_on_descriptor(fd, events, deadline, drained);
+    // A file that epoll refuses is answered with no wait, which counts as one more call.
+    if (error == 0 && !this_scheduler->poller.is_registered(fd)) {
+      return begin_io("a wait", fd, deadline);
+    }
+    turn.calls = 0;
+    return error;
+  });
 }
 
 int await_next_try(int fd, Deadline deadline) {
   return while_open(fd, [deadline] {
     const Deadline next = personality::deadline_after(kMicrosecondsBetweenTries);
     const int error = personality::park(nullptr, State::kTime, std::min(next, deadline));
+    turn.calls = 0;
     return error == ETIMEDOUT ? 0 : error;
   });
 }

@@ -19,7 +19,7 @@ using personality::Deadline;
 // Notices a cancellation, and gives way if the caller has made many calls without waiting.
 int begin_io(const char* call, int fd, Deadline deadline);
 
-// As park_on_descriptor.
+// As park_on_descriptor, and as begin_io for a file that is always ready.
 int await_descriptor(int fd, short events, Deadline deadline, bool drained);
 
 // For what the kernel refuses for now and will send no event about.

@@ -76,6 +76,21 @@ BOOST_AUTO_TEST_CASE(cancelling_unwinds_and_the_last_copy_closes) {
   BOOST_CHECK_EQUAL(client.read(buffer, 60s), 0U);
 }
 
+BOOST_AUTO_TEST_CASE(a_file_that_is_always_ready_starves_nobody_and_hides_no_cancel) {
+  const threadimp::Descriptor zeros(open("/dev/zero", O_RDONLY));
+  for (const bool reads : {false, true}) {
+    int rounds = 0;
+    const auto glutton = spawn([&] {
+      for (; rounds < 1000 && zeros.wait_readable(); ++rounds) {
+        if (reads) std::ignore = zeros.read(buffer);
+      }
+    });
+    spawn([glutton] { glutton.cancel(); }).join();
+    glutton.join();
+    BOOST_CHECK_LE(rounds, 32);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(closing_reaches_every_copy) {
   const auto reader = spawn([socket = server] { socket.wait_readable(); });
   Thread_Dispatch();

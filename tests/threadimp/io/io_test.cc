@@ -222,6 +222,23 @@ BOOST_AUTO_TEST_CASE(an_ever_ready_descriptor_starves_nobody_and_hides_no_cancel
   BOOST_CHECK_EQUAL(error, ECANCELED);
 }
 
+BOOST_AUTO_TEST_CASE(waiting_for_a_file_that_is_always_ready_starves_nobody) {
+  const Ends file(memfd_create("file", 0), -1);
+  int error = 0;
+  bool ended = false;
+  ThreadImp* glutton = start([&] {
+    for (int count = 0; count < 1000 && error == 0; ++count) {
+      error = Thread_Wait_Fd(file.near, POLLIN, -1);
+    }
+    ended = true;
+  });
+  start([&] {
+    if (!ended) Thread_Cancel(glutton);
+  });
+  run_all();
+  BOOST_CHECK_EQUAL(error, ECANCELED);
+}
+
 BOOST_AUTO_TEST_CASE(a_woken_reader_never_reads_the_next_holder_of_its_number) {
   Ends first = pipe_ends();
   const Ends second = pipe_ends();

@@ -76,15 +76,16 @@ bool may_be_in_allocator(std::span<const uintptr_t> frames) {
   constexpr size_t kDeepestAllocator = 12;
   constexpr std::array kOperators{"_Znw", "_Zna", "_Zdl", "_Zda"};
   constexpr std::array kFunctions{"alloc", "free", "memalign", "mall", "fork"};
-  bool has_entry = false;
+  bool has_entry = false;  // Whether the outermost frame so far in the innermost file has a name.
+  bool has_left_file = false;
   for (size_t index = 0; index < std::min(frames.size(), kDeepestAllocator); ++index) {
     Symbol symbol{};
     const std::string_view name = find_symbol(frames[index], symbol);
     const auto begins = [&](const char* word) { return name.starts_with(word); };
     const auto holds = [&](const char* word) { return name.find(word) != name.npos; };
     // The inner functions of a stripped library have no names, and some are reached by a jump.
-    if (!has_entry && locate(frames[index]).file != locate(frames[0]).file) return true;
-    has_entry = has_entry || !name.empty();
+    has_left_file = has_left_file || locate(frames[index]).file != locate(frames[0]).file;
+    if (!has_left_file) has_entry = !name.empty();
     if (begins("_Z") ? std::ranges::any_of(kOperators, begins)
                      : std::ranges::any_of(kFunctions, holds)) {
       return true;

@@ -1,6 +1,7 @@
 // Stack overflow, the program's own SIGSEGV handler, GTHREAD_CHECK=locals and profilers.
 
 #include <execinfo.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -8,12 +9,14 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <boost/test/unit_test.hpp>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
 #include <functional>
+#include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -114,6 +117,14 @@ int* volatile shared = nullptr;
 }
 
 [[gnu::noinline]] void write_through_pointer() { *shared = 2; }
+
+[[gnu::noinline]] void allocate_aligned_until(const std::atomic<bool>& done) {
+  while (!done) {
+    void* block = std::aligned_alloc(64, 1 << 20);
+    touch(block);
+    std::free(block);
+  }
+}
 
 void start_lender(void (*meanwhile)() = Thread_Suspend) {
   Thread_Set_Name(start(kSwapped, [=] { lend_local(meanwhile); }), "lender");
@@ -337,6 +348,30 @@ BOOST_AUTO_TEST_CASE(an_unknown_check_is_refused) {
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+// aligned_alloc jumps to a function that has no name, which calls mmap with the heap locked.
+BOOST_AUTO_TEST_CASE(a_dump_signal_inside_the_allocator_leaves_the_heap_alone) {
+  const Outcome outcome = run_in_child([] {
+    initialise();
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+    Thread_Dump_On_Signal(SIGUSR1, STDOUT_FILENO);
+    std::atomic<bool> done = false;
+    std::thread sender([&done, target = pthread_self()] {
+      for (int count = 0; count < 100; ++count) usleep(5000), pthread_kill(target, SIGUSR1);
+      done = true;
+    });
+    allocate_aligned_until(done);
+    sender.join();
+  });
+  BOOST_TEST(outcome.status == 0);
+  BOOST_TEST(outcome.out.find("allocate_aligned_until") != std::string::npos);
+  // Demangling takes the heap, so a demangled name must not be the caller of the C library.
+  std::istringstream lines(outcome.out);
+  for (std::string line, inner; std::getline(lines, line); inner = line) {
+    if (line.find("::allocate_aligned_until(") == std::string::npos) continue;
+    BOOST_TEST(inner.find("(libc.so") == std::string::npos, inner << '\n' << line);
+  }
+}
 
 BOOST_AUTO_TEST_CASE(a_profiler_may_unwind_at_any_moment) {
   for (const char* check : {"", "locals"}) {

@@ -105,9 +105,18 @@ void step_in_front() {
   sigaction(SIGSEGV, &ours, nullptr);
 }
 
+void supply_signal_stack() {
+  stack_t present{};
+  sigaltstack(nullptr, &present);
+  if (crash_stack == nullptr || (present.ss_flags & SS_DISABLE) == 0) return;
+  const stack_t ours{.ss_sp = crash_stack, .ss_flags = 0, .ss_size = kStackBytes};
+  sigaltstack(&ours, nullptr);
+}
+
 }  // namespace
 
 void claim_crash_signal() {
+  supply_signal_stack();
   if (claiming.test_and_set()) return;  // Another kernel thread is doing the same.
   step_in_front();
   claiming.clear();
@@ -117,12 +126,6 @@ bool prepare_for_crashes() {
   crash_stack = gthread::internal::map_stack(kStackBytes, gthread::arch::kPageBytes,
                                              gthread::internal::Placement::kAnywhere);
   if (crash_stack == nullptr) return false;
-  stack_t present{};
-  sigaltstack(nullptr, &present);
-  if ((present.ss_flags & SS_DISABLE) != 0) {
-    const stack_t ours{.ss_sp = crash_stack, .ss_flags = 0, .ss_size = kStackBytes};
-    sigaltstack(&ours, nullptr);
-  }
   note_master_stack();
   claim_crash_signal();
   return true;

@@ -13,7 +13,8 @@ bool prepare_for_crashes();
 // For when the kernel thread's scheduler is released.
 void release_crash_stack();
 
-// Puts the handler in front of any that the program has installed since.
+// Puts the handler in front of any that the program has installed since, and puts back the signal
+// stack if the program has left none.
 void claim_crash_signal();
 
 }  // namespace threadimp::debug

@@ -155,6 +155,8 @@ int Thread_Simulate(const Thread_Simulation_Options* options) {
   debug::simulation = simulation;
   if ((known->flags & THREAD_VIRTUAL_CLOCK) != 0) scheduler.care |= internal::kVirtualClock;
   if (known->shuffle_seed != 0) scheduler.care |= internal::kShuffled;
+  // A test runner sets up SIGSEGV anew for each case, and a test need not call Thread_Run.
+  scheduler.care |= internal::kNewRun;
   // Polls must fall on the same turns in a replay, whatever ran before.
   scheduler.until_tick = 0;
   scheduler.adaptive_interval = 1;

@@ -8,6 +8,7 @@ gthread_test(
     deps = [
         "//tests/threadimp/core:threads",
         "//threadimp:package",
+        "//threadimp/testing",
     ],
 )
 

@@ -19,6 +19,7 @@
 #include <sstream>
 #include <string>
 #include <thread>
+#include <threadimp/testing.hpp>
 #include <vector>
 
 #include "tests/support/child.h"
@@ -251,6 +252,18 @@ BOOST_AUTO_TEST_CASE(other_faults_go_to_the_programs_handler_whenever_it_came) {
       });
     }
   }
+}
+
+BOOST_AUTO_TEST_CASE(the_fixture_reports_in_a_later_test_case_too) {
+  const Outcome outcome = run_in_child([] {
+    threadimp::testing::Fixture().run([] {});
+    // What Boost.Test does between two cases.
+    const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
+    sigaltstack(&none, nullptr);
+    std::signal(SIGSEGV, [](int) { _exit(1); });
+    threadimp::testing::Fixture().run([] { recurse(100); });
+  });
+  check_crash(outcome, {"stack overflow", "\"test\"", "recurse"});
 }
 
 BOOST_AUTO_TEST_CASE(a_sent_signal_meets_the_disposition_that_it_would_have) {

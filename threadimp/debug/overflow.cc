@@ -56,6 +56,9 @@ struct Fault {
     if (info.si_code == SI_KERNEL) {
       const auto frame = std::max(getauxval(AT_MINSIGSTKSZ), gthread::arch::kPageBytes);
       address = tip -= static_cast<intptr_t>(frame + gthread::arch::kRedZoneBytes);
+      // It says the same of a wild pointer, which code on any stack further down may have used.
+      reach =
+          static_cast<intptr_t>(frame + gthread::arch::kRedZoneBytes + gthread::arch::kPageBytes);
     }
   }
 
@@ -66,12 +69,13 @@ struct Fault {
 
   // Whether it was an access to a frame that reaches up to `most` bytes below `low`.
   [[nodiscard]] bool is_past(intptr_t low, intptr_t most) const {
-    return is_in_frames() && address < low && tip >= low - most &&
+    return is_in_frames() && address < low && tip >= low - std::min(most, reach) &&
            (is_at_tip() || address >= low - kGuardBytes || !is_mapped(tip));
   }
 
   intptr_t address;
   intptr_t tip;
+  intptr_t reach = kLargestFrame;
 };
 
 // Empty for the master, and for a thread that shares its stack.

@@ -254,6 +254,35 @@ BOOST_AUTO_TEST_CASE(other_faults_go_to_the_programs_handler_whenever_it_came) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_wild_pointer_on_a_stack_just_below_is_no_overflow) {
+  const Outcome outcome = run_in_child([] {
+    constexpr size_t kGap = 4096;
+    auto* memory = static_cast<char*>(mmap(nullptr, 2 * kMasterBytes, PROT_READ | PROT_WRITE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    std::signal(SIGSEGV, [](int) { _exit(7); });
+    struct sigaction action{};
+    action.sa_handler = [](int) { write_through_pointer(); };
+    action.sa_flags = SA_ONSTACK;
+    sigaction(SIGUSR1, &action, nullptr);
+    shared = reinterpret_cast<int*>(0xDEAD'BEEF'DEAD'BEE0);
+    const auto run = [](void* signal_stack) -> void* {
+      const stack_t own{.ss_sp = signal_stack, .ss_flags = 0, .ss_size = kMasterBytes - kGap};
+      sigaltstack(&own, nullptr);
+      Thread_Module_Init(nullptr);
+      std::raise(SIGUSR1);
+      return nullptr;
+    };
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, memory + kMasterBytes, kMasterBytes);
+    pthread_t thread{};
+    pthread_create(&thread, &attributes, run, memory);
+    pthread_join(thread, nullptr);
+  });
+  BOOST_TEST(outcome.status == 7);
+  BOOST_TEST(outcome.err == "");
+}
+
 BOOST_AUTO_TEST_CASE(the_fixture_reports_in_a_later_test_case_too) {
   const Outcome outcome = run_in_child([] {
     threadimp::testing::Fixture().run([] {});

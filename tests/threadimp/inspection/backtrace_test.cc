@@ -290,6 +290,22 @@ BOOST_AUTO_TEST_CASE(bad_arguments_are_refused) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(a_reader_that_has_gone_raises_no_signal) {
+  const support::Outcome outcome = support::run_in_child([] {
+    std::signal(SIGPIPE, SIG_DFL);
+    std::array<int, 2> ends{};
+    if (pipe(ends.data()) != 0) std::abort();
+    close(ends[0]);
+    Thread_Dump_On_Signal(SIGUSR1, ends[1]);
+    std::raise(SIGUSR1);
+    Thread_Dispatch();
+    std::printf("%d %d", Thread_Dump(ends[1]) == EPIPE,
+                Thread_Write_Backtrace(nullptr, ends[1]) == EPIPE);
+  });
+  BOOST_TEST(outcome.signal == 0);
+  BOOST_TEST(outcome.out == "1 1");
+}
+
 BOOST_AUTO_TEST_CASE(a_signal_shows_a_thread_that_never_switches_and_later_all_of_them) {
   const support::Outcome outcome = support::run_in_child([] {
     static std::atomic<bool> spinning = false;

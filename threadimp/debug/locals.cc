@@ -32,6 +32,7 @@ constexpr const char* kCheck = "GTHREAD_CHECK=locals";
 constexpr size_t kGuardBytes = undertaker::StackPool::kGuardBytes;
 constexpr size_t kUsualStackBytes = 8 << 20;
 constexpr size_t kLargestStackBytes = 256 << 20;
+constexpr size_t kLargestLowStackBytes = 64 << 20;  // Several must fit below 2 GiB.
 constexpr int kMapFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 // One scheduler's addresses: a row of slots, each a guard and a stack. Threads take them in turn,
@@ -56,10 +57,12 @@ constinit std::atomic<Arena*> newest_arena = nullptr;
 [[gnu::tls_model("initial-exec")]] constinit thread_local Arena* this_arena = nullptr;
 
 // As much as swapped threads would have had.
-size_t room_below(char* origin) {
+size_t room_below(char* origin, Placement placement) {
+  const size_t most =
+      placement == Placement::kBelow2GiB ? kLargestLowStackBytes : kLargestStackBytes;
   const auto [low, high] = gthread::internal::kernel_thread_stack();
   const size_t room = low < origin && origin < high ? origin - low : kUsualStackBytes;
-  return gthread::internal::round_up(std::min(room, kLargestStackBytes), gthread::arch::kPageBytes);
+  return gthread::internal::round_up(std::min(room, most), gthread::arch::kPageBytes);
 }
 
 bool reserve(Arena& arena, Placement placement) {
@@ -142,7 +145,7 @@ bool start_checks(Scheduler& scheduler, Placement placement) {
   }
   auto* arena = new (std::nothrow) Arena;
   if (arena == nullptr) return false;
-  arena->stack_bytes = room_below(scheduler.master->cb.StackOrigin);
+  arena->stack_bytes = room_below(scheduler.master->cb.StackOrigin, placement);
   if (!reserve(*arena, placement)) {
     delete arena;
     return false;

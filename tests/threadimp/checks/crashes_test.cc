@@ -376,6 +376,24 @@ BOOST_AUTO_TEST_CASE(a_sound_program_runs_as_before) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(it_works_at_low_addresses_with_a_huge_master_stack) {
+  const Outcome outcome = run_in_child([] {
+    setenv("GTHREAD_CHECK", "locals", 1);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 300 << 20);
+    pthread_setattr_default_np(&attributes);
+    std::thread([] {
+      const Thread_Module_Options options{sizeof options, 0, THREAD_MODULE_LOW_ADDRESSES};
+      if (Thread_Module_Init(&options) != 0) return;
+      start_lender();
+      start(kSwapped, write_through_pointer);
+      Thread_Dispatch();
+    }).join();
+  });
+  check_crash(outcome, {"GTHREAD_CHECK=locals", "write_through_pointer", "\"lender\""});
+}
+
 BOOST_AUTO_TEST_CASE(an_overflow_is_still_an_overflow) {
   check_glutton([] {
     initialise_with_check();

@@ -170,6 +170,16 @@ BOOST_AUTO_TEST_CASE(a_blocking_call_that_needs_a_sleeper_does_not_stop_the_cloc
   });
 }
 
+BOOST_AUTO_TEST_CASE(many_long_runs_do_not_use_it_up) {
+  constexpr int64_t kCentury = kHour * 24 * 365 * 100;
+  time_limit = 0;
+  explore(7, [&] {
+    const int64_t began = Thread_Now();
+    Thread_Sleep(kCentury);
+    BOOST_TEST(Thread_Now() - began == kCentury);
+  });
+}
+
 BOOST_AUTO_TEST_CASE(bad_options_are_refused_and_change_nothing) {
   constexpr size_t kSize = sizeof(Thread_Simulation_Options);
   for (const Thread_Simulation_Options options : {Thread_Simulation_Options{0, 0, 0, 0, 0},

@@ -157,6 +157,8 @@ class Harness {
   }
 
   void run_schedule(uint64_t seed, const std::function<void()>& body) const {
+    // The clock ends after 292 years, which the runs of one test could add up to.
+    if (Thread_Now() > INT64_MAX / 2000) Thread_Simulate(nullptr);
     simulate(seed);
     Call call{body, nullptr};
     Thread_Options options = THREAD_OPTIONS_INIT;

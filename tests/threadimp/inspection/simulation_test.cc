@@ -262,6 +262,24 @@ BOOST_AUTO_TEST_CASE(a_deadlock_beside_a_ticker_fails_at_the_time_limit) {
   check_in_order(log, {"error", "time limit", "\"test\"", "wait_for_ever()", "\"ticker\""});
 }
 
+BOOST_FIXTURE_TEST_CASE(killing_skips_the_destructors_of_locals, Fixture) {
+  static int living = 0;
+  struct Counted {
+    Counted() { ++living; }
+    ~Counted() { --living; }
+  };
+  for (const size_t kind : {kSwapped, kStatic}) {
+    start("holder", kind, [] {
+      const Counted counted;
+      wait_for_ever();
+    });
+  }
+  Thread_Dispatch();
+  Thread_Kill_All();
+  BOOST_TEST(Thread_Run() == 0);
+  BOOST_TEST(living == 2);
+}
+
 BOOST_AUTO_TEST_CASE(an_exception_reaches_the_test_with_its_seed) {
   const std::string log = log_of([](Fixture& fixture) {
     int runs = 0;

@@ -9,6 +9,8 @@
 #include <cinttypes>
 #include <cstdlib>
 
+#include "threadimp/debug/symbol_table.h"
+
 namespace threadimp::debug {
 namespace {
 
@@ -16,6 +18,7 @@ namespace {
 using Symbol = std::array<char, 1024>;
 
 // From the file's full symbol table, so static functions have names too. Empty if there is none.
+// It takes the heap, but also finds a file that was loaded by a relative path.
 std::string_view find_symbol(uintptr_t frame, Symbol& symbol) {
   unw_addr_space_t space = unw_local_addr_space;
   unw_word_t offset = 0;
@@ -34,6 +37,7 @@ std::string_view find_symbol(uintptr_t frame, Symbol& symbol) {
 struct Location {
   const char* file;
   uintptr_t offset;
+  const char* path = "";
 };
 
 Location locate(uintptr_t frame) {
@@ -46,7 +50,8 @@ Location locate(uintptr_t frame) {
           if (segment.p_type != PT_LOAD || offset - segment.p_vaddr >= segment.p_memsz) continue;
           const std::string_view path =
               *object->dlpi_name != '\0' ? object->dlpi_name : program_invocation_name;
-          found = {path.data() + (path.rfind('/') + 1), offset};
+          found = {path.data() + (path.rfind('/') + 1), offset,
+                   *object->dlpi_name != '\0' ? object->dlpi_name : "/proc/self/exe"};
           return 1;
         }
         return 0;
@@ -59,13 +64,15 @@ Location locate(uintptr_t frame) {
 
 std::string_view describe_frame(uintptr_t frame, Names names, FrameText& text) {
   Symbol symbol{};
-  const std::string_view found = find_symbol(frame, symbol);
+  const Location location = locate(frame);
+  const std::string_view found = names == Names::kDemangled
+                                     ? find_symbol(frame, symbol)
+                                     : read_function_name(location.path, location.offset, symbol);
   const char* name = found.empty() ? "??" : symbol.data();
   // Any other name would be taken for a type's: "f" for float.
   char* demangled = names == Names::kDemangled && found.starts_with("_Z")
                         ? abi::__cxa_demangle(name, nullptr, nullptr, nullptr)
                         : nullptr;
-  const Location location = locate(frame);
   std::snprintf(text.data(), text.size(), "%.800s (%.150s+0x%" PRIxPTR ")",
                 demangled != nullptr ? demangled : name, location.file, location.offset);
   if (demangled != nullptr) std::free(demangled);
@@ -80,11 +87,12 @@ bool may_be_in_allocator(std::span<const uintptr_t> frames) {
   bool has_left_file = false;
   for (size_t index = 0; index < std::min(frames.size(), kDeepestAllocator); ++index) {
     Symbol symbol{};
-    const std::string_view name = find_symbol(frames[index], symbol);
+    const Location location = locate(frames[index]);
+    const std::string_view name = read_function_name(location.path, location.offset, symbol);
     const auto begins = [&](const char* word) { return name.starts_with(word); };
     const auto holds = [&](const char* word) { return name.find(word) != name.npos; };
     // The inner functions of a stripped library have no names, and some are reached by a jump.
-    has_left_file = has_left_file || locate(frames[index]).file != locate(frames[0]).file;
+    has_left_file = has_left_file || location.file != locate(frames[0]).file;
     if (!has_left_file) has_entry = !name.empty();
     if (begins("_Z") ? std::ranges::any_of(kOperators, begins)
                      : std::ranges::any_of(kFunctions, holds)) {

@@ -1,4 +1,4 @@
-// Frames as text. Nothing here takes the heap but demangling.
+// Frames as text. Nothing here takes the heap but Names::kDemangled.
 
 #ifndef THREADIMP_DEBUG_SYMBOLS_H_
 #define THREADIMP_DEBUG_SYMBOLS_H_

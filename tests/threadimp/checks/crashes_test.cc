@@ -26,6 +26,26 @@
 #include "tests/threadimp/core/threads.h"
 #include "threadimp/personality.h"
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" void* __libc_malloc(size_t size);
+
+namespace {
+void (*volatile in_next_malloc)() = nullptr;
+volatile bool is_in_malloc = false;
+}  // namespace
+
+// The real one would survive most re-entries, and hang on the others.
+extern "C" [[gnu::noinline, gnu::used]] void* malloc(size_t size) noexcept {
+  if (is_in_malloc) _exit(3);
+  if (void (*const interruption)() = in_next_malloc) {
+    in_next_malloc = nullptr;
+    is_in_malloc = true;
+    interruption();
+    is_in_malloc = false;
+  }
+  return __libc_malloc(size);
+}
+
 namespace core_test {
 namespace {
 
@@ -125,6 +145,12 @@ int* volatile shared = nullptr;
     touch(block);
     std::free(block);
   }
+}
+
+[[gnu::noinline]] void allocate_with(void (*interruption)()) {
+  void* (*const volatile allocate)(size_t) = std::malloc;
+  in_next_malloc = interruption;
+  std::free(allocate(1));
 }
 
 void start_lender(void (*meanwhile)() = Thread_Suspend) {
@@ -409,6 +435,22 @@ BOOST_AUTO_TEST_CASE(an_unknown_check_is_refused) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
+BOOST_AUTO_TEST_CASE(a_report_from_inside_malloc_does_not_call_it) {
+  const Outcome signalled = run_in_child([] {
+    initialise();
+    Thread_Dump_On_Signal(SIGUSR1, STDOUT_FILENO);
+    allocate_with([] { std::raise(SIGUSR1); });
+  });
+  BOOST_TEST(signalled.status == 0);
+  BOOST_TEST(signalled.out.find(" malloc (") != std::string::npos, signalled.out);
+  BOOST_TEST(signalled.out.find("13allocate_with") != std::string::npos, signalled.out);
+  const Outcome overflowed = run_in_child([] {
+    initialise();
+    run_glutton(kStatic, [] { allocate_with([] { recurse(kStatic); }); });
+  });
+  check_crash(overflowed, {"stack overflow", "7recurse", " malloc (", "13allocate_with"});
+}
+
 // aligned_alloc jumps to a function that has no name, which calls mmap with the heap locked.
 BOOST_AUTO_TEST_CASE(a_dump_signal_inside_the_allocator_leaves_the_heap_alone) {
   const Outcome outcome = run_in_child([] {
@@ -416,11 +458,15 @@ BOOST_AUTO_TEST_CASE(a_dump_signal_inside_the_allocator_leaves_the_heap_alone) {
     mallopt(M_MMAP_THRESHOLD, 128 << 10);
     Thread_Dump_On_Signal(SIGUSR1, STDOUT_FILENO);
     std::atomic<bool> done = false;
-    std::thread sender([&done, target = pthread_self()] {
+    std::atomic<bool> returned = false;
+    std::thread sender([&, target = pthread_self()] {
       for (int count = 0; count < 100; ++count) usleep(5000), pthread_kill(target, SIGUSR1);
       done = true;
+      // A handler that hangs has every signal blocked, so the child's alarm must find this thread.
+      while (!returned) usleep(1000);
     });
     allocate_aligned_until(done);
+    returned = true;
     sender.join();
   });
   BOOST_TEST(outcome.status == 0);

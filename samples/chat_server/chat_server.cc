@@ -108,14 +108,14 @@ void host(const std::shared_ptr<Room>& room, long number, const Socket& socket) 
   guest.outbox.close();
   room->said.send(Line{number, text_of("* " + name + " left" + reason)});
   if (!writer.join_for(std::chrono::seconds(1))) writer.cancel();
-} catch (const std::exception&) {
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
   // A lack of memory ends this guest and no other.
 }
 
 void admit(const Socket& listener, const threadimp::ScopeHandle& everyone,
            const std::shared_ptr<Room>& room, long number) try {
   everyone.spawn(host, room, number, listener.accept());
-} catch (const std::bad_alloc&) {
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
   // A lack of memory costs the newcomer its connection, and the server goes on.
 } catch (const std::system_error& error) {
   if (error.code() != std::errc::not_enough_memory) throw;

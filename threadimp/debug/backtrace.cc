@@ -5,37 +5,14 @@
 
 #include <array>
 #include <cerrno>
-#include <csignal>
-#include <ctime>
-#include <utility>
 
 #include "threadimp/debug/symbols.h"
 #include "threadimp/debug/unwind.h"
 #include "threadimp/internal/scheduler.h"
+#include "threadimp/io/attempts.h"
 
 namespace threadimp::debug {
 namespace {
-
-// A reader that has gone is an error to return, and no reason to end the program.
-ssize_t write_without_sigpipe(int fd, std::string_view text) {
-  sigset_t sigpipe;
-  sigemptyset(&sigpipe);
-  sigaddset(&sigpipe, SIGPIPE);
-  sigset_t mask;
-  pthread_sigmask(SIG_BLOCK, &sigpipe, &mask);
-  sigset_t pending;
-  const bool was_pending = sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE) == 1;
-  const ssize_t written = write(fd, text.data(), text.size());
-  const int error = errno;
-  // A write that the reader cuts short raises it too.
-  if (!was_pending && std::cmp_less(written, text.size())) {
-    const timespec at_once{};
-    TEMP_FAILURE_RETRY(sigtimedwait(&sigpipe, nullptr, &at_once));
-  }
-  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
-  errno = error;
-  return written;
-}
 
 int write_frames(int fd, Frames frames, Names names) {
   FrameText text;
@@ -52,7 +29,7 @@ int write_frames(int fd, Frames frames, Names names) {
 
 int write_text(int fd, std::string_view text) {
   while (!text.empty()) {
-    const ssize_t written = write_without_sigpipe(fd, text);
+    const ssize_t written = internal::write_without_sigpipe(fd, text.data(), text.size());
     if (written >= 0) {
       text.remove_prefix(written);
     } else if (errno == EAGAIN) {

@@ -15,6 +15,7 @@
 #include <cerrno>
 #include <climits>
 #include <csignal>
+#include <utility>
 
 #include "threadimp/internal/scheduler.h"
 #include "threadimp/io/retry.h"
@@ -33,28 +34,6 @@ bool may_block(int flags, int access) {
 bool is_ready(int fd, short events) {
   pollfd request{fd, events, 0};
   return TEMP_FAILURE_RETRY(poll(&request, 1, 0)) > 0;
-}
-
-ssize_t write_without_sigpipe(int fd, const void* buffer, size_t size) {
-  sigset_t sigpipe;
-  sigemptyset(&sigpipe);
-  sigaddset(&sigpipe, SIGPIPE);
-  sigset_t mask;
-  pthread_sigmask(SIG_BLOCK, &sigpipe, &mask);
-  const bool was_blocked = sigismember(&mask, SIGPIPE) == 1;
-  sigset_t pending;
-  const bool was_pending =
-      was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE) == 1;
-
-  const ssize_t result = write(fd, buffer, size);
-  const int error = errno;
-  if (result < 0 && error == EPIPE && !was_pending) {
-    const timespec at_once{};
-    TEMP_FAILURE_RETRY(sigtimedwait(&sigpipe, nullptr, &at_once));
-  }
-  if (!was_blocked) pthread_sigmask(SIG_UNBLOCK, &sigpipe, nullptr);
-  errno = error;
-  return result;
 }
 
 ssize_t write_to_blocking(int fd, const void* buffer, size_t size, int flags) {
@@ -76,6 +55,29 @@ ssize_t write_to_blocking(int fd, const void* buffer, size_t size, int flags) {
 }
 
 }  // namespace
+
+ssize_t write_without_sigpipe(int fd, const void* buffer, size_t size) {
+  sigset_t sigpipe;
+  sigemptyset(&sigpipe);
+  sigaddset(&sigpipe, SIGPIPE);
+  sigset_t mask;
+  pthread_sigmask(SIG_BLOCK, &sigpipe, &mask);
+  const bool was_blocked = sigismember(&mask, SIGPIPE) == 1;
+  sigset_t pending;
+  const bool was_pending =
+      was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE) == 1;
+
+  const ssize_t result = write(fd, buffer, size);
+  const int error = errno;
+  // A write that the reader cuts short raises it too.
+  if (!was_pending && (result < 0 ? error == EPIPE : std::cmp_less(result, size))) {
+    const timespec at_once{};
+    TEMP_FAILURE_RETRY(sigtimedwait(&sigpipe, nullptr, &at_once));
+  }
+  if (!was_blocked) pthread_sigmask(SIG_UNBLOCK, &sigpipe, nullptr);
+  errno = error;
+  return result;
+}
 
 ssize_t try_read(int fd, void* buffer, size_t size) {
   Poller& poller = this_scheduler->poller;

@@ -15,7 +15,10 @@ namespace threadimp::internal {
 [[gnu::noinline]] ssize_t try_read(int fd, void* buffer, size_t size);
 [[gnu::noinline]] ssize_t try_write(int fd, const void* buffer, size_t size);
 
-// What lets them take a short cut, for as long as the descriptor is attached.
+// As write(2), which blocks if the descriptor does. Safe in a signal handler.
+ssize_t write_without_sigpipe(int fd, const void* buffer, size_t size);
+
+// What lets try_read and try_write take a short cut, while the descriptor is attached.
 Poller::Kind classify(int fd);
 
 }  // namespace threadimp::internal

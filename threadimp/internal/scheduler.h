@@ -153,6 +153,9 @@ Thread* handle_or_caller(Thread* thread, const char* call) {
 inline void set_level(Scheduler& scheduler, ThreadImp* thread, uint8_t level) {
   const bool moves = thread->state == State::kReady && thread->level != level;
   if (moves) scheduler.ready.remove(thread);
+  if (thread->state == State::kDescriptor && thread->level != level) {
+    scheduler.poller.note_priority();
+  }
   thread->level = level;
   if (!moves) return;
   if (thread == scheduler.current) return scheduler.ready.push_front(thread);

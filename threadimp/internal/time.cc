@@ -61,8 +61,9 @@ int Thread_Sleep_Until(int64_t time) {
 }
 
 int Thread_Wait_Fd(int fd, short poll_events, int64_t timeout) {
-  if (internal::is_cancelled(internal::scheduler(__func__).current)) return ECANCELED;
-  if (fd < 0) return EBADF;
+  const internal::Scheduler& scheduler = internal::scheduler(__func__);
+  if (internal::is_cancelled(scheduler.current)) return ECANCELED;
+  if (fd < 0 || scheduler.poller.owns(fd)) return EBADF;
   if (timeout == 0) return look_at_descriptor(fd, poll_events);
   return internal::await_descriptor(fd, poll_events, personality::deadline_after(timeout), false);
 }

@@ -226,6 +226,7 @@ BOOST_AUTO_TEST_CASE(epoll_instances_nest_but_do_not_loop) {
     epoll_ctl(instances.far, EPOLL_CTL_ADD, Thread_Loop_Fd(), &interest);
     BOOST_CHECK_EQUAL(Thread_Wait_Fd(instances.far, POLLIN, kAmple), ELOOP);
     BOOST_CHECK_EQUAL(Thread_Wait_Fd(Thread_Loop_Fd(), POLLIN, kAmple), EBADF);
+    BOOST_CHECK_EQUAL(Thread_Wait_Fd(Thread_Loop_Fd(), POLLIN, 0), EBADF);
     BOOST_CHECK_EQUAL(error_of(Thread_Close(Thread_Loop_Fd())), EBADF);
   });
 }
@@ -258,7 +259,8 @@ BOOST_AUTO_TEST_CASE(more_events_than_one_call_returns_all_beat_their_timeouts) 
 }
 
 BOOST_AUTO_TEST_CASE(a_flood_of_events_keeps_its_order_but_priority_comes_first) {
-  for (const bool last_is_urgent : {false, true}) {
+  enum Raised { kNever, kBeforeItWaits, kWhileItWaits };
+  for (const Raised last_is_raised : {kNever, kBeforeItWaits, kWhileItWaits}) {
     on_new_scheduler([&] {
       std::vector<int> fds(600);
       std::vector<int> served;
@@ -269,11 +271,12 @@ BOOST_AUTO_TEST_CASE(a_flood_of_events_keeps_its_order_but_priority_comes_first)
           if (Thread_Wait_Fd(fd, POLLIN, -1) == 0) served.push_back(fd);
         });
       }
-      if (last_is_urgent) Thread_Set_Priority(last, 1);
+      if (last_is_raised == kBeforeItWaits) Thread_Set_Priority(last, 1);
       Thread_Dispatch();
+      if (last_is_raised == kWhileItWaits) Thread_Set_Priority(last, 1);
       for (const int fd : fds) eventfd_write(fd, 1);
       run_all();
-      if (last_is_urgent) std::rotate(fds.begin(), fds.end() - 1, fds.end());
+      if (last_is_raised != kNever) std::rotate(fds.begin(), fds.end() - 1, fds.end());
       BOOST_CHECK(served == fds);
       for (const int fd : fds) Thread_Close(fd);
     });

@@ -40,10 +40,11 @@ struct Frame {
   Kind kind{};
   std::uint32_t id = 0;  // The request's sync id; 0 for the open.
   std::uint32_t length = 0;
-  std::uint16_t count =
-      0;                  // Of a request, the longest reply; of a reply, the bytes that were read.
+  std::uint16_t count = 0;  // Of a request, the longest reply; of a reply, the bytes read.
   std::int16_t code = 0;  // Of a reply, the error; of a close, the tape disposition.
   std::int64_t sent = 0;  // On the monotonic clock. It orders the requests of different opens.
+  // Keeps the payload aligned. Otherwise the kernel's copy is far slower on some CPUs.
+  std::uint64_t spare = 0;
 };
 
 constexpr std::uint64_t kAnySequence = UINT64_MAX;
@@ -66,7 +67,7 @@ struct OpenRequest {
 // The payload of kSetMode is its system message.
 constexpr std::uint32_t kSetModeLength = 10;
 
-static_assert(sizeof(Frame) == 24 && sizeof(OpenRequest) == 56, "no padding may cross the socket");
+static_assert(sizeof(Frame) == 32 && sizeof(OpenRequest) == 56, "no padding may cross the socket");
 
 template <class Plain>
 std::string_view bytes_of(const Plain& value) {

@@ -1,6 +1,7 @@
 // The frame copy, as macros: it runs where there is no stack to make a call on.
 //
 // In:       %rdi = destination, %r8 = source, %rax = bytes, at least 16. They do not overlap.
+//           If `outward`, as many bytes again are prefetched, from %r11 beyond the destination.
 // Clobbers: those three, %r10 and vector registers.
 //
 // Odd lengths are covered by moves that overlap, so nothing outside either range is touched.
@@ -31,12 +32,12 @@
         jmp     .Ldone\@
 .Lmany\@:
 .endif
-        // One vector, and from then on aligned to the stack, whichever side that is. Then what a
-        // copy in has only just stored can be forwarded to the next copy out.
+        // One vector, and from then on aligned to the destination. Whole lines are aligned to the
+        // stack instead, so that what a copy in has just stored is forwarded to the next copy out.
         \move   (%r8), \v0
         \move   \v0, (%rdi)
         lea     -4 * \width(%rdi, %rax), %r10
-.if \outward
+.if \outward && \width == 64
         mov     %r8, %rax
         sub     %rdi, %r8
         or      $\width - 1, %rax
@@ -51,17 +52,24 @@
         jae     .Ltail\@
         .p2align 4
 .Lloop\@:
-        copy_four \width, \move, \v0, \v1, \v2, \v3, %rdi
+        copy_four \outward, \width, \move, \v0, \v1, \v2, \v3, %rdi
         add     $4 * \width, %rdi
         cmp     %r10, %rdi
         jb      .Lloop\@
 .Ltail\@:
-        copy_four \width, \move, \v0, \v1, \v2, \v3, %r10
+        copy_four \outward, \width, \move, \v0, \v1, \v2, \v3, %r10
 .Ldone\@:
 .endm
 
 // Four vectors to `to`, from %r8 bytes further on.
-.macro copy_four width, move, v0, v1, v2, v3, to
+.macro copy_four outward, width, move, v0, v1, v2, v3, to
+.if \outward
+.irp line, 0, 64, 128, 192
+.if \line < 4 * \width
+        prefetcht0 \line(\to, %r11)
+.endif
+.endr
+.endif
         \move   (\to, %r8), \v0
         \move   \width(\to, %r8), \v1
         \move   2 * \width(\to, %r8), \v2

@@ -42,16 +42,16 @@ static_assert(sizeof(Context) == sizeof(GThread_Private_Template::Context));
 static_assert(sizeof(GThread_CB_Template) == 128, "clients allocate it, so its size is fixed");
 
 uint8_t widest_vector() {
-  __builtin_cpu_init();
-  // The CPUs that have AVX-512 but not VBMI2 slow their clocks to run it.
-  if (__builtin_cpu_supports("avx512vbmi2")) return 64;
+  if (__builtin_cpu_supports("avx512f")) return 64;
   return __builtin_cpu_supports("avx2") ? 32 : 16;
 }
 
 uint8_t vector_limit() {
   const char* setting = std::getenv("GTHREAD_COPY");
   const std::string_view name = setting == nullptr ? "" : setting;
-  if (name.empty() || name == "avx512") return 64;
+  // Intel's CPUs copy frames more slowly with AVX-512 than with AVX2.
+  if (name.empty()) return __builtin_cpu_is("amd") ? 64 : 32;
+  if (name == "avx512") return 64;
   if (name == "avx2") return 32;
   if (name == "sse2") return 16;
   internal::fault("GTHREAD_COPY", "unknown value \"%.100s\"; use sse2, avx2 or avx512", setting);
@@ -61,7 +61,10 @@ uint8_t vector_limit() {
 
 void choose_copy_loop() {
   static std::once_flag chosen;
-  std::call_once(chosen, [] { gthread_vector_bytes = std::min(widest_vector(), vector_limit()); });
+  std::call_once(chosen, [] {
+    __builtin_cpu_init();
+    gthread_vector_bytes = std::min(widest_vector(), vector_limit());
+  });
 }
 
 }  // namespace gthread::arch

@@ -249,6 +249,11 @@ function gthread_switch, 6
 
 .Llong_out:
         back_in_caller
+        // The incoming frames are fetched while these go out.
+        mov     CB_SWAP_AREA(%rsi), %r11
+        cmp     $CB_NO_SWAP_AREA, %r11
+        cmovbe  %rdi, %r11
+        sub     %rdi, %r11
         copy_long .Lvacant, 1
 .Lno_occupant:
         // A master that has gone below the origin is in the way like any swapped thread.

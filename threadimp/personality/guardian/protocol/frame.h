@@ -41,8 +41,8 @@ struct Frame {
   std::uint32_t id = 0;  // The request's sync id; 0 for the open.
   std::uint32_t length = 0;
   std::uint16_t count = 0;  // Of a request, the longest reply; of a reply, the bytes read.
-  std::int16_t code = 0;  // Of a reply, the error; of a close, the tape disposition.
-  std::int64_t sent = 0;  // On the monotonic clock. It orders the requests of different opens.
+  std::int16_t code = 0;    // Of a reply, the error; of a close, the tape disposition.
+  std::int64_t sent = 0;    // On the monotonic clock. It orders the requests of different opens.
   // Keeps the payload aligned. Otherwise the kernel's copy is far slower on some CPUs.
   std::uint64_t spare = 0;
 };

@@ -116,6 +116,7 @@ void threadimp::personality::kill(ThreadImp* thread) {
   }
   thread->state = State::kEnded;
   if (thread->extras != nullptr) internal::destroy_data(thread);
+  thread->datum = 0;  // The record's next thread starts with it.
   internal::announce_and_retire(scheduler, thread);
 }
 

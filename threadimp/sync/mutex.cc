@@ -20,6 +20,7 @@ struct Thread_Mutex {
   internal::WaitQueue waiters;
   internal::Affinity affinity;
   internal::Ownership owner{waiters, State::kMutex};
+  size_t lent = 0;  // By waits for a condition. One whose thread was killed is never counted out.
 };
 
 struct Thread_Condition {
@@ -54,6 +55,19 @@ int relock(Thread_Mutex* mutex) {
   return mutex->owner.wait(scheduler, personality::kForever, personality::Interruptible::kNo);
 }
 
+// A condition's waiter has the mutex as its datum until it runs again.
+bool is_to_be_relocked(const Thread_Mutex* mutex) {
+  if (mutex->lent == 0 || !mutex->affinity.is_callers()) return false;
+  const auto will_relock = [&](const ThreadImp* thread) {
+    return thread->datum == reinterpret_cast<intptr_t>(mutex) &&
+           (thread->state == State::kCondition || thread->state == State::kReady);
+  };
+  for (const ThreadImp* each = Thread_Next(nullptr); each != nullptr; each = Thread_Next(each)) {
+    if (will_relock(each)) return true;
+  }
+  return will_relock(internal::this_scheduler->master);
+}
+
 }  // namespace
 
 Thread_Mutex* Thread_Mutex_New() { return internal::new_object<Thread_Mutex>(); }
@@ -70,8 +84,12 @@ int Thread_Mutex_Unlock(Thread_Mutex* mutex) {
 }
 
 void Thread_Mutex_Free(Thread_Mutex* mutex) {
-  if (mutex != nullptr && mutex->waiters.empty() && mutex->owner.thread() != nullptr) {
+  if (mutex == nullptr) return;
+  if (mutex->waiters.empty() && mutex->owner.thread() != nullptr) {
     internal::fault(__func__, "the mutex is still held");
+  }
+  if (is_to_be_relocked(mutex)) {
+    internal::fault(__func__, "a condition's waiter has yet to lock the mutex again");
   }
   internal::free_object(mutex, __func__);
 }
@@ -85,7 +103,11 @@ int Thread_Condition_Wait(Thread_Condition* condition, Thread_Mutex* mutex, int6
     return internal::park(scheduler, &condition->waiters, State::kCondition, deadline);
   }
   if (const int error = unlock(internal::enter(mutex, __func__), mutex)) return error;
-  const int result = internal::park(scheduler, &condition->waiters, State::kCondition, deadline);
+  ++mutex->lent;
+  const int result = internal::park(scheduler, &condition->waiters, State::kCondition, deadline,
+                                    reinterpret_cast<intptr_t>(mutex));
+  scheduler.current->datum = 0;
+  --mutex->lent;
   const int error = relock(mutex);
   return error != 0 ? error : result;
 }

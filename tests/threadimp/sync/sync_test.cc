@@ -538,6 +538,29 @@ BOOST_AUTO_TEST_CASE(freeing_what_is_in_use_faults) {
   Thread_RwLock_Unlock_Read(rwlock);
 }
 
+BOOST_AUTO_TEST_CASE(a_conditions_waiter_still_needs_its_mutex) {
+  const Wait wait = [&](int64_t timeout) {
+    Thread_Mutex_Lock(mutex, -1);
+    return Thread_Condition_Wait(condition, mutex, timeout);
+  };
+  const auto free_mutex = [&] { Thread_Mutex_Free(mutex); };
+  check_fault({"Thread_Mutex_Free", "condition"}, [&] {
+    start(kSwapped, free_mutex);
+    wait(kHour);
+  });
+  ThreadImp* waiter = start_killable(kSwapped, wait, -1);
+  Thread_Dispatch();
+  check_fault({"Thread_Mutex_Free", "condition"}, free_mutex);
+  Thread_Condition_Signal(condition);
+  check_fault({"Thread_Mutex_Free", "condition"}, free_mutex);
+  kill(waiter);
+  Thread_Dispatch();
+  const ThreadImp* successor = start(kSwapped, free_mutex);
+  BOOST_TEST(successor == waiter);  // The same record, which must not pass for a waiter still.
+  Thread_Dispatch();
+  mutex = nullptr;
+}
+
 BOOST_AUTO_TEST_CASE(another_kernel_thread_or_a_null_object_faults) {
   Thread_Channel* pipe = channel(0);
   const std::vector<std::pair<const char*, std::function<void()>>> uses{

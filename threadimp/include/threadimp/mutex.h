@@ -26,7 +26,7 @@ int Thread_Mutex_Lock(Thread_Mutex* mutex, int64_t timeout);
 /* Hands it to the longest waiter. 0, or EPERM if the caller does not hold it. Never switches. */
 int Thread_Mutex_Unlock(Thread_Mutex* mutex);
 
-/* Faults if it is held or has waiters. NULL is ignored. */
+/* Faults if it is held, has waiters, or is in use by Thread_Condition_Wait. NULL is ignored. */
 void Thread_Mutex_Free(Thread_Mutex* mutex);
 
 typedef struct Thread_Condition Thread_Condition;

@@ -161,6 +161,22 @@ SCENARIO(parked_threads_read_receive) {
   EXPECT_EQ(Thread_Run(), 0);
 }
 
+SCENARIO(a_parked_readx_passes_readers_that_wait_for_a_tag) {
+  Guardian_Park_Threads();
+  open_self(0, 1);
+  const short file = open("$SELF", 2);
+  static char text[8];
+  for (int i = 0; i < 2; ++i) start([] { READUPDATEX(0, text, 0); });
+  start([] { EXPECT_EQ(READX(0, text, 6), CCE); });
+  Thread_Dispatch();
+  EXPECT_EQ(WRITEX(file, "held", 4, , 1), CCE);
+  DELAY(2);
+  EXPECT_EQ(WRITEX(file, "second", 6, , 2), CCE);
+  for (int tries = 0; tries < 500 && text[0] == 0; ++tries) DELAY(1);
+  EXPECT(std::string(text) == "second");
+  EXPECT(FILE_CLOSE_(0) == 0 && Thread_Run() == 0);
+}
+
 SCENARIO(a_parked_delay_lets_others_run) {
   Guardian_Park_Threads();
   std::string order;

@@ -89,13 +89,19 @@ Rank ReceiveFile::rank_of(const Origin& origin, Time sent) const {
   return {by_priority_ != 0 ? -origin.priority : 0, sent, serial_};
 }
 
+void ReceiveFile::offer_message() {
+  announce();
+  // With every tag in use only a READX can take it, and that may not be the first waiter.
+  if (has_had_waited_readx_ && free_tags_.empty() && !by_tag_.empty()) wake_all(waiters());
+}
+
 Message& ReceiveFile::post(Message message, Time sent) {
   ++serial_;
   message.rank = rank_of(message.origin, sent);
   if (is_request(message)) ++requests_;
   auto& slot = queue_[message.rank];
   slot = std::make_unique<Message>(std::move(message));
-  announce();
+  offer_message();
   return *slot;
 }
 
@@ -131,11 +137,11 @@ bool ReceiveFile::timer_is_due() const {
 
 void ReceiveFile::on_timers_changed() {
   process_.events.set_alarm(timer_is_due() ? kNever : process_.timers.first_expiry(), this);
-  if (timer_is_due()) announce();
+  if (timer_is_due()) offer_message();
 }
 
 bool ReceiveFile::on_ready(std::uint32_t /*epoll_events*/) {
-  announce();
+  offer_message();
   return false;
 }
 
@@ -162,12 +168,13 @@ Completion ReceiveFile::perform(const Operation& operation) {
   Error error = admit(read);
   if (error == kOk) {
     begin(read);
+    has_had_waited_readx_ |= read.kind == Kind::kRead;
     error = process_.events.wait_afresh(&waiters(), kNever,
                                         [&] { return is_closed() || is_finished(operation); });
   }
   if (is_closed()) return {kNotOpen};
   const Completion completion = error == kOk ? finish(read) : Completion{error};
-  if (has_message()) announce();  // To the next reader.
+  if (has_message()) offer_message();  // To the next reader.
   return completion;
 }
 

@@ -71,6 +71,7 @@ class ReceiveFile final : public File, private Events::Source {
   bool on_ready(std::uint32_t epoll_events) override;
 
   void accept(Descriptor socket);
+  void offer_message();
   [[nodiscard]] bool timer_is_due() const;
   [[nodiscard]] bool has_message() const { return !queue_.empty() || timer_is_due(); }
   [[nodiscard]] Rank rank_of(const Origin& origin, Time sent) const;
@@ -86,6 +87,7 @@ class ReceiveFile final : public File, private Events::Source {
   std::map<Rank, std::unique_ptr<Message>> queue_;
   std::uint64_t serial_ = 0;
   bool has_been_read_ = false;
+  bool has_had_waited_readx_ = false;
   std::vector<std::unique_ptr<Message>> by_tag_;
   std::vector<short> free_tags_;
   std::size_t requests_ = 0;  // Unread or unanswered.

@@ -2,6 +2,7 @@
 #include <clib/exec_protos.h>
 #include <functions.h>
 #include <libraries/dos.h>
+#include <threadimp.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -211,6 +212,18 @@ BOOST_AUTO_TEST_CASE(misuse_is_a_fault) {
   check_fault({"FreeSignal", "32"}, [] { FreeSignal(32); });
   check_fault({"Permit", "no Forbid"}, Permit);
   check_fault({"Enable", "no Disable"}, Enable);
+}
+
+BOOST_AUTO_TEST_CASE(a_message_in_swapped_frames_is_a_fault) {
+  check_fault({"PutMsg", "swapped thread"}, [] {
+    Thread_Module_Init(nullptr);
+    const auto send = [](intptr_t port, intptr_t /*p2*/, intptr_t /*p3*/) {
+      Message local{};
+      PutMsg(reinterpret_cast<MsgPort*>(port), &local);
+    };
+    Thread_Create(send, reinterpret_cast<intptr_t>(CreatePort(nullptr, 0)), 0, 0);
+    Thread_Dispatch();
+  });
 }
 
 BOOST_AUTO_TEST_SUITE_END()

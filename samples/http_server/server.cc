@@ -53,20 +53,22 @@ bool await_request(const Socket& client, const Settings& settings) try {
   return client.wait_readable(0s);
 }
 
+// NOLINTBEGIN(bugprone-empty-catch)
 void serve_client(const Socket& client, const Settings* settings) try {
   while (await_request(client, *settings) && answer_requests(client, *settings)) {
   }
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+} catch (const std::exception&) {
   // A timeout or a reset ends this connection and no other.
 }
 
 void admit(const Socket& listener, const threadimp::Scope& clients, const Settings& settings) try {
   clients.spawn(serve_client, listener.accept(), &settings);
-} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+} catch (const std::bad_alloc&) {
   // A lack of memory costs the newcomer its connection, and the server goes on.
 } catch (const std::system_error& error) {
   if (error.code() != std::errc::not_enough_memory) throw;
 }
+// NOLINTEND(bugprone-empty-catch)
 
 }  // namespace
 

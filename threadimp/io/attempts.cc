@@ -46,12 +46,7 @@ ssize_t write_to_blocking(int fd, const void* buffer, size_t size, int flags) {
     return write_without_sigpipe(fd, buffer, std::min<size_t>(size, PIPE_BUF));
   }
   // A writable terminal promises one byte, so here the flag has to change, for this call alone.
-  if (fcntl(fd, F_SETFL, flags | O_NONBLOCK) != 0) return -1;
-  const ssize_t result = write(fd, buffer, size);
-  const int error = errno;
-  fcntl(fd, F_SETFL, flags);
-  errno = error;
-  return result;
+  return while_nonblocking(fd, flags, [&] { return write(fd, buffer, size); });
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "threadimp/io/attempts.h"
 #include "threadimp/io/retry.h"
 #include "threadimp/personality.h"
 
@@ -37,12 +38,7 @@ bool is_peers_failure(int error) {
 [[gnu::noinline]] int try_connect(int fd, const sockaddr* address, socklen_t length) {
   const int flags = fcntl(fd, F_GETFL);
   if (flags < 0 || (flags & O_NONBLOCK) != 0) return connect(fd, address, length);
-  if (fcntl(fd, F_SETFL, flags | O_NONBLOCK) != 0) return -1;
-  const int result = connect(fd, address, length);
-  const int error = errno;
-  fcntl(fd, F_SETFL, flags);
-  errno = error;
-  return result;
+  return internal::while_nonblocking(fd, flags, [&] { return connect(fd, address, length); });
 }
 
 // A local socket hears nothing of room in the queue of a peer that it is not connected to.

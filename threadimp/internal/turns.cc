@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstddef>
 
+#include "gthread/arch/arch.h"
 #include "threadimp/internal/scheduler.h"
 #include "threadimp/internal/switch.h"
 #include "threadimp/internal/wait.h"
@@ -21,8 +22,7 @@ namespace {
 constexpr int kLongCopyBytes = 256;
 
 [[gnu::always_inline]] inline void prefetch_record(const ThreadImp* thread) {
-  constexpr size_t kLineBytes = 64;
-  for (size_t offset = 0; offset < sizeof(ThreadImp); offset += kLineBytes) {
+  for (size_t offset = 0; offset < sizeof(ThreadImp); offset += gthread::arch::kCacheLineBytes) {
     __builtin_prefetch(reinterpret_cast<const char*>(thread) + offset);
   }
 }

@@ -55,10 +55,10 @@ struct Fault {
     // This is all that the kernel says when it has no room for the frame of another signal.
     if (info.si_code == SI_KERNEL) {
       const auto frame = std::max(getauxval(AT_MINSIGSTKSZ), gthread::arch::kPageBytes);
-      address = tip -= static_cast<intptr_t>(frame + gthread::arch::kRedZoneBytes);
+      const auto needed = static_cast<intptr_t>(frame + gthread::arch::kRedZoneBytes);
+      address = tip -= needed;
       // It says the same of a wild pointer, which code on any stack further down may have used.
-      reach =
-          static_cast<intptr_t>(frame + gthread::arch::kRedZoneBytes + gthread::arch::kPageBytes);
+      reach = needed + static_cast<intptr_t>(gthread::arch::kPageBytes);
     }
   }
 

@@ -83,6 +83,8 @@ bool may_be_in_allocator(std::span<const uintptr_t> frames) {
   constexpr size_t kDeepestAllocator = 12;
   constexpr std::array kOperators{"_Znw", "_Zna", "_Zdl", "_Zda"};
   constexpr std::array kFunctions{"alloc", "free", "memalign", "mall", "fork"};
+  if (frames.empty()) return true;
+  const char* innermost_file = locate(frames[0]).file;
   bool has_entry = false;  // Whether the outermost frame so far in the innermost file has a name.
   bool has_left_file = false;
   for (size_t index = 0; index < std::min(frames.size(), kDeepestAllocator); ++index) {
@@ -92,7 +94,7 @@ bool may_be_in_allocator(std::span<const uintptr_t> frames) {
     const auto begins = [&](const char* word) { return name.starts_with(word); };
     const auto holds = [&](const char* word) { return name.find(word) != name.npos; };
     // The inner functions of a stripped library have no names, and some are reached by a jump.
-    has_left_file = has_left_file || location.file != locate(frames[0]).file;
+    has_left_file = has_left_file || location.file != innermost_file;
     if (!has_left_file) has_entry = !name.empty();
     if (begins("_Z") ? std::ranges::any_of(kOperators, begins)
                      : std::ranges::any_of(kFunctions, holds)) {

@@ -40,6 +40,17 @@ long counter(const Socket& socket, const std::string& name) {
   return std::stol(page.substr(page.find(name + ' ') + name.size()));
 }
 
+// Signals the server, and sees it close an idle connection. Returns one that is in mid-request.
+Socket begin_drain(const RunningServer& server, int signal) {
+  const Socket idle = server.connect();
+  Socket busy = server.connect();
+  ask(idle);
+  ask(busy, kGet + std::string("GET / HT"));
+  kill(server.pid(), signal);
+  BOOST_CHECK_EQUAL(read_response(idle).status, 0);
+  return busy;
+}
+
 // A request whose header has exactly this size.
 std::string request_of(size_t size, size_t field_size) {
   std::string request = "GET / HTTP/1.1\r\n";
@@ -164,12 +175,7 @@ BOOST_AUTO_TEST_CASE(workers_share_the_connections) {
 BOOST_AUTO_TEST_CASE(a_signal_drains_the_server) {
   for (const auto& [signal, workers] : {std::pair{SIGTERM, "1"}, std::pair{SIGINT, "2"}}) {
     RunningServer server(kProgram, {"--workers", workers});
-    const Socket idle = server.connect();
-    const Socket busy = server.connect();
-    ask(idle);
-    ask(busy, kGet + std::string("GET / HT"));
-    kill(server.pid(), signal);
-    BOOST_CHECK_EQUAL(read_response(idle).status, 0);
+    const Socket busy = begin_drain(server, signal);
     const Response last = ask(busy, "TP/1.1\r\n\r\n");
     BOOST_CHECK_EQUAL(last.body, kHello);
     BOOST_CHECK(last.header.find("Connection: close") != std::string::npos);
@@ -180,12 +186,7 @@ BOOST_AUTO_TEST_CASE(a_signal_drains_the_server) {
 
 BOOST_AUTO_TEST_CASE(a_drain_does_not_reset_a_client_that_has_sent_more) {
   RunningServer server(kProgram);
-  const Socket idle = server.connect();
-  const Socket busy = server.connect();
-  ask(idle);
-  ask(busy, kGet + std::string("GET / HT"));
-  kill(server.pid(), SIGTERM);
-  BOOST_CHECK_EQUAL(read_response(idle).status, 0);
+  const Socket busy = begin_drain(server, SIGTERM);
   // The server's first read ends between two requests, and leaves input behind.
   std::string rest = "TP/1.1\r\n\r\n";
   while (rest.size() < 10'000) rest += "\r\n";

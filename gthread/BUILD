@@ -32,6 +32,7 @@ gthread_library(
     linkopts = ["-pthread"],
     textual_hdrs = glob(["arch/**/*.inc"]),
     visibility = [
+        "//porting:__subpackages__",
         "//threadimp:__subpackages__",
         "//undertaker:__pkg__",
     ],

@@ -44,6 +44,7 @@ gthread_library(
         "-lunwind",
     ],
     visibility = [
+        "//porting:__subpackages__",
         "//tests/threadimp:__subpackages__",
         "//threadimp/personality:__subpackages__",
     ],

@@ -11,5 +11,5 @@ gthread_binary(
         "server.cc",
     ],
     visibility = ["//tests/samples/bank:__pkg__"],
-    deps = ["//threadimp/personality/guardian"],
+    deps = ["//porting/guardian"],
 )

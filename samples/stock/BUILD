@@ -5,5 +5,5 @@ gthread_binary(
     srcs = ["stock.cc"],
     linkopts = ["-no-pie"],  # It keeps addresses in 32 bits.
     visibility = ["//tests/samples/stock:__pkg__"],
-    deps = ["//threadimp/personality/guardian"],
+    deps = ["//porting/guardian"],
 )

@@ -4,7 +4,7 @@ gthread_binary(
     name = "guardian",
     srcs = ["guardian.cc"],
     deps = [
+        "//porting/guardian",
         "//tests/bench:harness",
-        "//threadimp/personality/guardian",
     ],
 )

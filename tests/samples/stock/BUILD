@@ -5,7 +5,7 @@ gthread_test(
     srcs = ["stock_test.cc"],
     data = ["//samples/stock"],
     deps = [
-        "//tests/threadimp/personality/guardian:scenario",
-        "//threadimp/personality/guardian",
+        "//porting/guardian",
+        "//tests/porting/guardian:scenario",
     ],
 )

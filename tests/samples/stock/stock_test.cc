@@ -4,7 +4,7 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "tests/threadimp/personality/guardian/scenario.h"
+#include "tests/porting/guardian/scenario.h"
 
 namespace {
 

@@ -1,42 +1,6 @@
-load("//tools:rules.bzl", "gthread_library")
-
-gthread_library(
+# The label's former place.
+alias(
     name = "guardian",
+    actual = "//porting/guardian",
     visibility = ["//visibility:public"],
-    deps = [
-        ":calls",
-        ":headers",
-        "//threadimp",
-        "//threadimp/personality/guardian/tal",
-    ],
-)
-
-gthread_library(
-    name = "headers",
-    hdrs = glob(["include/**"]),
-    strip_include_prefix = "include",
-)
-
-gthread_library(
-    name = "calls",
-    srcs = glob([
-        "calls/*",
-        "messaging/*",
-        "*.cc",
-        "*.h",
-    ]),
-    deps = [
-        ":headers",
-        ":protocol",
-        "//gthread:internal",
-        "//threadimp:package",
-    ],
-)
-
-# What crosses a socket. The tests fuzz it, and speak it to a server.
-gthread_library(
-    name = "protocol",
-    srcs = glob(["protocol/*.cc"]),
-    hdrs = glob(["protocol/*.h"]),
-    visibility = ["//tests/threadimp/personality/guardian:__pkg__"],
 )

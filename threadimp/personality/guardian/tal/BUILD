@@ -1,9 +1,6 @@
-load("//tools:rules.bzl", "gthread_library")
-
-# The TAL kit: headers only. It needs neither threads nor the Guardian calls.
-gthread_library(
+# The label's former place.
+alias(
     name = "tal",
-    hdrs = glob(["include/tal/*.h"]),
-    strip_include_prefix = "include",
+    actual = "//porting/tal/kit",
     visibility = ["//visibility:public"],
 )

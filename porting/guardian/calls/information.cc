@@ -1,0 +1,126 @@
+// The calls that describe files, messages and errors.
+
+#include <guardian.h>
+#include <zsysc.h>
+
+#include "porting/guardian/calls/arguments.h"
+#include "porting/guardian/messaging/receive_file.h"
+
+namespace guardian {
+
+namespace {
+
+template <class Info>
+Error give_receive_info(const char* call, Guardian_Address destination,
+                        Info convert(const zsys_ddl_recvinformation2_def&)) {
+  const auto receive = ReceiveFile::find(enter(call));
+  if (const Error error = check_buffer(destination, sizeof(Info))) return error;
+  if (!receive) return kNotOpen;
+  const Info info = convert(receive->latest_info());
+  std::memcpy(destination.address, &info, sizeof(info));
+  return kOk;
+}
+
+Error give_name(const std::string& name, Guardian_Address filename, Guardian_Value maxlen,
+                Guardian_Address filename_length) {
+  const int parts = given(filename) + given(maxlen) + given(filename_length);
+  if (parts != 3) return parts == 0 ? kOk : kMissingParameter;
+  if (maxlen.value < std::ssize(name)) return kBufferTooSmall;
+  if (const Error error = check_buffer(filename, name.size())) return error;
+  name.copy(static_cast<char*>(filename.address), name.size());
+  set_word(filename_length, std::ssize(name));
+  return kOk;
+}
+
+}  // namespace
+
+}  // namespace guardian
+
+using namespace guardian;
+
+short Guardian_FILE_GETINFO_(Guardian_Value filenum, Guardian_Address last_error,
+                             Guardian_Address filename, Guardian_Value maxlen,
+                             Guardian_Address filename_length, Guardian_Address type_info,
+                             Guardian_Address flags) {
+  const Process& process = enter("FILE_GETINFO_");
+  if (!given(filenum)) return kMissingParameter;
+  if (filenum.value == -1) {
+    set_word(last_error, process.last_error);
+    set_word(filename_length, 0);
+    return kOk;
+  }
+  const auto file = process.files.find(filenum.value);
+  set_word(last_error, file ? file->last_error : kNotOpen);
+  if (!file) return kNotOpen;
+  const short type[] = {file->number() == 0 ? short{2} : short{0}, 0, -1, -1, -1};
+  if (type_info.address != nullptr) std::memcpy(type_info.address, type, sizeof(type));
+  set_word(flags, 0);
+  return give_name(file->name(), filename, maxlen, filename_length);
+}
+
+short Guardian_FILE_GETRECEIVEINFO_(Guardian_Address receive_info, Guardian_Address dialog_info) {
+  set_word(dialog_info, 0);
+  return give_receive_info<zsys_ddl_receiveinformation_def>(
+      "FILE_GETRECEIVEINFO_", receive_info, [](const zsys_ddl_recvinformation2_def& info) {
+        return zsys_ddl_receiveinformation_def{
+            info.z_iotype,     static_cast<unsigned short>(info.z_maxreplycount),
+            info.z_messagetag, info.z_filenum,
+            info.z_syncid,     info.z_sender,
+            info.z_openlabel};
+      });
+}
+
+short Guardian_FILE_GETRECEIVEINFOL_(Guardian_Address receive_info2) {
+  return give_receive_info<zsys_ddl_recvinformation2_def>(
+      "FILE_GETRECEIVEINFOL_", receive_info2,
+      [](const zsys_ddl_recvinformation2_def& info) { return info; });
+}
+
+short Guardian_MESSAGESTATUS(Guardian_Value message_tag) {
+  Process& process = enter("MESSAGESTATUS");
+  const auto receive = ReceiveFile::find(process);
+  if (!receive) return -1;
+  process.events.serve(0);
+  const Message* message =
+      receive->unanswered(value_or(message_tag, receive->latest_info().z_messagetag));
+  return static_cast<short>(message == nullptr ? -1 : message->cancelled ? 1 : 0);
+}
+
+const char* Guardian_Error_Text(int error) {
+  static constexpr struct {
+    int error;
+    const char* text;
+  } kTexts[] = {
+      {kOk, "Success"},
+      {1, "End of file"},
+      {kNotAllowed, "Operation not allowed on this file"},
+      {kSystemMessage, "System message received"},
+      {kSuppressed, "The server does not accept such messages"},
+      {11, "File not found"},
+      {kInUse, "File or process name in use"},
+      {kBadName, "Malformed or reserved name"},
+      {kNoSuchProcess, "No such process or device"},
+      {kNotOpen, "File number not open"},
+      {kBadCount, "Bad count"},
+      {kOutOfBounds, "Address or tag out of bounds"},
+      {kWaitedFile, "File not opened for nowait I/O"},
+      {kNothingOutstanding, "No such operation outstanding"},
+      {kOperationsPending, "Nowait operations are pending"},
+      {kTooManyOperations, "Nowait depth exceeded"},
+      {kMissingParameter, "Required parameter missing"},
+      {kTooManyMessages, "Too many messages outstanding"},
+      {kNoResources, "Out of buffer space or descriptors"},
+      {kTimedOut, "Timed out"},
+      {kSecurityViolation, "Security violation"},
+      {60, "The server does not know this opener"},
+      {kNoMessageTag, "Receive depth used up, or no such message to answer"},
+      {kPathDown, "Path down: the process has gone"},
+      {kBufferTooSmall, "Buffer too small"},
+      {kBadValue, "Bad parameter value"},
+      {kThreadCancelled, "The waiting thread was cancelled"},
+  };
+  for (const auto& entry : kTexts) {
+    if (entry.error == error) return entry.text;
+  }
+  return error >= 300 && error <= 511 ? "Error defined by the application" : "Unknown error";
+}

@@ -1,0 +1,99 @@
+// Timers, delays and the time of day.
+
+#include <sched.h>
+
+#include <ctime>
+
+#include "porting/guardian/calls/arguments.h"
+#include "porting/guardian/messaging/receive_file.h"
+
+namespace guardian {
+
+namespace {
+
+constexpr long long kUnixEpoch = 210'866'760'000'000'000;
+constexpr long long kCentisecond = 10'000;
+
+long long microseconds_on(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return (now.tv_sec * 1'000'000LL) + (now.tv_nsec / 1'000);
+}
+
+void tell_receive(const Process& process) {
+  if (const auto receive = ReceiveFile::find(process)) receive->on_timers_changed();
+}
+
+}  // namespace
+
+}  // namespace guardian
+
+using namespace guardian;
+
+_cc_status Guardian_SIGNALTIMEOUT(Guardian_Value timeout, Guardian_Value param1,
+                                  Guardian_Value param2, Guardian_Address tag) {
+  Process& process = enter("SIGNALTIMEOUT");
+  if (!within(timeout, 1, INT32_MAX)) return CCG;
+  const std::int64_t value = tag_of(param2, Form::kX);
+  if (!is_word(param1) || value != static_cast<std::int32_t>(value)) {
+    process.last_error = kOutOfBounds;
+    return CCL;
+  }
+  const std::optional<short> timer =
+      process.timers.set(time_after(timeout.value * kCentisecond), static_cast<short>(param1.value),
+                         static_cast<std::int32_t>(value));
+  if (!timer) {
+    process.last_error = kNoResources;
+    return CCL;
+  }
+  set_word(tag, *timer);
+  tell_receive(process);
+  return CCE;
+}
+
+_cc_status Guardian_CANCELTIMEOUT(Guardian_Value tag) {
+  Process& process = enter("CANCELTIMEOUT");
+  if (tag.value == -1) {
+    process.timers.cancel_all();
+  } else if (!within(tag, 1, INT16_MAX) || !process.timers.cancel(static_cast<short>(tag.value))) {
+    return CCG;
+  }
+  tell_receive(process);
+  return CCE;
+}
+
+void DELAY(int32_t centiseconds) { PROCESS_DELAY_(centiseconds * kCentisecond); }
+
+void PROCESS_DELAY_(long long microseconds) {
+  // A kernel thread that makes no other calls has no sockets to attend to.
+  Process* process = own_process();
+  Events idle;
+  Events& events = process != nullptr ? process->events : idle;
+  if (microseconds > 0) {
+    events.wait(nullptr, time_after(microseconds), [] { return false; });
+  } else if (events.parks_threads()) {
+    threadimp::personality::yield();
+  } else {
+    sched_yield();
+  }
+}
+
+long long Guardian_JULIANTIMESTAMP(Guardian_Value type, Guardian_Address tuid,
+                                   Guardian_Address error, Guardian_Value /*node*/) {
+  set_word(tuid, 0);
+  set_word(error, within(type, 0, 3) ? 0 : -1);
+  switch (type.value) {
+    case 0:
+      return kUnixEpoch + microseconds_on(CLOCK_REALTIME);
+    case 1:
+    case 2: {
+      static const long long boot =
+          microseconds_on(CLOCK_REALTIME) - microseconds_on(CLOCK_BOOTTIME);
+      return kUnixEpoch + boot;
+    }
+    case 3:
+      return microseconds_on(CLOCK_BOOTTIME);
+    default:
+      return -1;
+  }
+}

@@ -1,0 +1,27 @@
+// Sequence numbers and process handles.
+//
+// A process's sequence number is made of its Linux process id and start time, so it tells the
+// holders of a name apart, and anyone can check that it still means the same process.
+
+#ifndef PORTING_GUARDIAN_MESSAGING_IDENTITY_H_
+#define PORTING_GUARDIAN_MESSAGING_IDENTITY_H_
+
+#include <zsysc.h>
+
+#include <cstdint>
+
+#include "porting/guardian/protocol/status.h"
+
+namespace guardian {
+
+std::uint64_t own_sequence();
+
+zsys_ddl_phandle_def handle_of(std::uint64_t sequence);
+zsys_ddl_phandle_def null_handle();
+
+bool is_own(const zsys_ddl_phandle_def& handle);
+Error kill_process(const zsys_ddl_phandle_def& handle);
+
+}  // namespace guardian
+
+#endif  // PORTING_GUARDIAN_MESSAGING_IDENTITY_H_

@@ -1,0 +1,70 @@
+// One end of an open: a socket that carries frames, and on which sending never waits.
+
+#ifndef PORTING_GUARDIAN_MESSAGING_LINK_H_
+#define PORTING_GUARDIAN_MESSAGING_LINK_H_
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "porting/guardian/messaging/descriptor.h"
+#include "porting/guardian/messaging/events.h"
+#include "porting/guardian/protocol/frame.h"
+
+namespace guardian {
+
+class Link : private Events::Source, private FrameReader::Handler {
+ public:
+  // While more than `backlog_limit` bytes wait to be sent, nothing is read.
+  Link(Events& events, std::size_t backlog_limit);
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+
+  bool attach(Descriptor socket);
+  void detach();
+  [[nodiscard]] bool attached() const { return static_cast<bool>(socket_); }
+
+  // What the socket will not take now is kept for a later pass. If the peer has gone, the frame is
+  // dropped, and a later pass calls on_closed.
+  void send(Frame frame, std::string_view payload = {});
+  [[nodiscard]] std::size_t backlog() const { return output_.size() - output_sent_; }
+
+  // Waits for something to arrive, and handles it. The link may be gone afterwards.
+  void receive_or_wait() { receive(0); }
+
+  static bool any_backlog() { return backlogged_ != 0; }
+
+  // In the child of a fork, whose copies would keep the parent's opens alive after its death.
+  static void close_all_sockets();
+
+ protected:
+  ~Link();
+
+  // The peer has gone, or sent a bad frame. The link is detached, and this may destroy it.
+  virtual void on_closed() = 0;
+
+ private:
+  bool on_ready(std::uint32_t epoll_events) override;
+  std::size_t receive(int flags);
+  void receive_all();
+  std::size_t transmit(std::string_view first, std::string_view second);
+  void flush();
+  void update_interest();
+
+  static inline Link* newest_ = nullptr;
+  static inline std::size_t backlogged_ = 0;
+
+  Events& events_;
+  const std::size_t backlog_limit_;
+  Descriptor socket_;
+  FrameReader reader_;
+  std::string output_;
+  std::size_t output_sent_ = 0;
+  std::uint32_t interest_ = 0;
+  Link* older_;
+  Link* newer_ = nullptr;
+};
+
+}  // namespace guardian
+
+#endif  // PORTING_GUARDIAN_MESSAGING_LINK_H_

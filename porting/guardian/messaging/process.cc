@@ -1,0 +1,81 @@
+#include "porting/guardian/messaging/process.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "porting/guardian/messaging/link.h"
+
+namespace guardian {
+
+namespace {
+
+std::atomic<bool> has_owner = false;
+thread_local bool is_owner = false;
+
+Process& the_process();
+
+// Only what cannot wait for the child's first call, which may never come.
+void after_fork_in_child() {
+  Link::close_all_sockets();
+  the_process().own_name.release();
+  the_process().events.disown();
+  has_owner = is_owner;
+}
+
+void at_exit() {
+  if (is_owner) the_process().linger();
+}
+
+// Never destroyed: a static destructor may still make calls.
+Process& the_process() {
+  static Process* const process = [] {
+    pthread_atfork(nullptr, nullptr, after_fork_in_child);
+    std::atexit(at_exit);
+    return new Process;
+  }();
+  return *process;
+}
+
+// A process has its name from the start, so that an opener waits for it to open $RECEIVE. If the
+// name is refused, that open tries again and reports why.
+[[gnu::constructor]] void claim_name_at_start() { the_process().own_name.claim(); }
+
+// A child starts with no files, timers or name.
+void forget_parent(Process& process) {
+  process.files.close_all();
+  process.timers.cancel_all();
+  process.events.start_anew();
+}
+
+}  // namespace
+
+void Process::linger() {
+  if (events.inherited()) return;
+  const Time deadline = time_after(1'000'000);
+  while (Link::any_backlog() && events.latest_pass() < deadline) events.serve(deadline);
+}
+
+Process* own_process() {
+  if (!is_owner) return nullptr;
+  Process& process = the_process();
+  if (process.events.inherited()) [[unlikely]] {
+    forget_parent(process);
+  }
+  process.events.mark_stale();
+  return &process;
+}
+
+Process& enter(const char* call) {
+  if (!is_owner) [[unlikely]] {
+    if (has_owner.exchange(true)) {
+      threadimp::personality::fault(call,
+                                    "another kernel thread makes this process's Guardian calls");
+    }
+    is_owner = true;
+  }
+  return *own_process();
+}
+
+}  // namespace guardian

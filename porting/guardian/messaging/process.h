@@ -1,0 +1,40 @@
+// All that Guardian keeps for a process.
+
+#ifndef PORTING_GUARDIAN_MESSAGING_PROCESS_H_
+#define PORTING_GUARDIAN_MESSAGING_PROCESS_H_
+
+#include <cstddef>
+#include <optional>
+
+#include "porting/guardian/messaging/directory.h"
+#include "porting/guardian/messaging/events.h"
+#include "porting/guardian/messaging/file.h"
+#include "porting/guardian/messaging/timers.h"
+
+namespace guardian {
+
+struct Process {
+  // Gives replies that a requester has been slow to take a last second to leave.
+  void linger();
+
+  Events events;
+  FileTable files;
+  Timers timers;
+  OwnName own_name;
+
+  Error last_error = kOk;  // The latest that belongs to no open file.
+
+  std::optional<std::size_t> incoming_limit;
+  std::size_t outgoing_limit = 1023;
+  std::size_t outgoing = 0;
+};
+
+// Every file and timer call starts here. Faults on a kernel thread other than the first to call.
+Process& enter(const char* call);
+
+// Null on any other kernel thread than the one that makes those calls.
+Process* own_process();
+
+}  // namespace guardian
+
+#endif  // PORTING_GUARDIAN_MESSAGING_PROCESS_H_

@@ -1,0 +1,39 @@
+// Process names: [\node.]$name[:sequence][.#qualifier[.qualifier]], in any case.
+
+#ifndef PORTING_GUARDIAN_PROTOCOL_NAME_H_
+#define PORTING_GUARDIAN_PROTOCOL_NAME_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace guardian {
+
+constexpr std::size_t kMaxNameLength = 6;
+constexpr std::size_t kMaxQualifierLength = 17;
+
+// There is one node, whatever a name calls it.
+constexpr std::string_view kNodePrefix = "\\LINUX.";
+
+// In upper case.
+struct ProcessName {
+  std::string name;  // With its $. Empty for an unnamed process, $:cpu:pin:sequence.
+  std::optional<std::uint64_t> sequence;
+  std::string qualifier;  // With its #.
+};
+
+std::optional<ProcessName> parse_process_name(std::string_view text);
+
+bool is_receive(std::string_view text);
+
+// Whether a process may take `name` as its own: it has no other part, and is not reserved.
+bool is_claimable(const ProcessName& name);
+
+// \LINUX.$NAME:sequence.#QUALIFIER, less the parts that it lacks.
+std::string full_text(const ProcessName& name);
+
+}  // namespace guardian
+
+#endif  // PORTING_GUARDIAN_PROTOCOL_NAME_H_

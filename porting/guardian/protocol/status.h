@@ -1,0 +1,53 @@
+// File-system error numbers, and the condition codes that go with them.
+
+#ifndef PORTING_GUARDIAN_PROTOCOL_STATUS_H_
+#define PORTING_GUARDIAN_PROTOCOL_STATUS_H_
+
+namespace guardian {
+
+enum Error : short {
+  kOk = 0,
+  kNotAllowed = 2,
+  kSystemMessage = 6,
+  kSuppressed = 7,
+  kInUse = 12,
+  kBadName = 13,
+  kNoSuchProcess = 14,
+  kNotOpen = 16,
+  kBadCount = 21,
+  kOutOfBounds = 22,
+  kWaitedFile = 25,
+  kNothingOutstanding = 26,
+  kOperationsPending = 27,
+  kTooManyOperations = 28,
+  kMissingParameter = 29,
+  kTooManyMessages = 30,
+  kNoResources = 31,
+  kTimedOut = 40,
+  kSecurityViolation = 48,
+  kNoMessageTag = 74,
+  kPathDown = 201,
+  kBufferTooSmall = 563,
+  kBadValue = 590,
+  kThreadCancelled = 593,
+};
+
+struct Status {
+  constexpr Status(Error own = kOk) : error(own), warning(own == kSystemMessage) {}
+
+  // A server's error_return of 2 is a warning, where a call's own error 2 is a failure.
+  static constexpr Status from_server(short error_return) {
+    Status status(static_cast<Error>(error_return));
+    status.warning = error_return >= 1 && error_return <= 9;
+    return status;
+  }
+
+  [[nodiscard]] constexpr int condition_code() const { return error == kOk ? 0 : warning ? 1 : -1; }
+
+  Error error;
+  bool warning;
+};
+
+}  // namespace guardian
+
+#endif  // PORTING_GUARDIAN_PROTOCOL_STATUS_H_

@@ -1,7 +1,0 @@
-load("//tools:rules.bzl", "gthread_test")
-
-gthread_test(
-    name = "tal_test",
-    srcs = ["tal_test.cc"],
-    deps = ["//threadimp/personality/guardian/tal"],
-)

@@ -1,7 +1,5 @@
 // Creating and terminating threads.
 
-#include "gthread/internal/lifetime.h"
-
 #include <gthread.h>
 
 #include <cstdint>
@@ -12,6 +10,7 @@
 #include "gthread/internal/fault.h"
 #include "gthread/internal/segments.h"
 #include "gthread/tools/watch.h"
+#include "gthread/unchecked.h"
 
 namespace internal = gthread::internal;
 namespace tools = gthread::tools;

@@ -8,7 +8,7 @@
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
-#include "gthread/internal/pages.h"
+#include "gthread/memory/pages.h"
 #include "gthread/tools/watch.h"
 
 namespace internal = gthread::internal;

@@ -6,8 +6,8 @@
 
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
-#include "gthread/internal/pages.h"
-#include "gthread/tools/memcheck.h"
+#include "gthread/memory/memcheck.h"
+#include "gthread/memory/pages.h"
 
 namespace internal = gthread::internal;
 

@@ -5,7 +5,7 @@
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
-#include "gthread/tools/memcheck.h"
+#include "gthread/memory/memcheck.h"
 #include "gthread/tools/watch.h"
 
 namespace arch = gthread::arch;

@@ -24,12 +24,13 @@ gthread_library(
         [
             "**/*.cc",
             "*/*.h",
+            "personality/common/*.h",
         ],
         exclude = ["include/**"],
     ),
     hdrs = [
-        "io/signals.h",
-        "personality.h",
+        "scheduler/interface.h",
+        "signals/catcher.h",
     ],
     copts = [
         # The hot paths are leaves and tail calls, where a frame is all overhead.

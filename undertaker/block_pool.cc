@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gthread/internal/pages.h"
+#include "gthread/memory/pages.h"
 
 namespace undertaker {
 

@@ -13,7 +13,7 @@
 #include <cstdint>
 #include <new>
 
-#include "gthread/internal/pages.h"
+#include "gthread/memory/pages.h"
 #include "undertaker/retention.h"
 
 namespace undertaker {
@@ -38,7 +38,7 @@ class BlockPool {
   void release(void* block, size_t capacity);
 
   // For a capacity that slabs serve: null unless one of them has room now.
-  char* allocate_at_hand(size_t capacity);
+  char* try_allocate(size_t capacity);
 
   // For a block of at most kLargestInSmallSlab bytes, from any pool.
   [[nodiscard]] bool owns(const void* block) const { return slab_of(block, kGrain)->pool == this; }
@@ -121,10 +121,10 @@ inline char* BlockPool::allocate(size_t capacity) {
   if (open_[class_of(capacity)] == nullptr) [[unlikely]] {
     open_slab(capacity);
   }
-  return allocate_at_hand(capacity);
+  return try_allocate(capacity);
 }
 
-inline char* BlockPool::allocate_at_hand(size_t capacity) {
+inline char* BlockPool::try_allocate(size_t capacity) {
   Slab*& list = open_[class_of(capacity)];
   Slab* slab = list;
   if (slab == nullptr) [[unlikely]] {

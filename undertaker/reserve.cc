@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "gthread/internal/pages.h"
+#include "gthread/memory/pages.h"
 
 namespace undertaker {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gthread/arch/arch.h"
-#include "gthread/internal/pages.h"
+#include "gthread/memory/pages.h"
 
 namespace undertaker {
 namespace {

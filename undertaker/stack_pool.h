@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <span>
 
-#include "gthread/internal/pages.h"
+#include "gthread/memory/pages.h"
 #include "undertaker/retention.h"
 
 namespace undertaker {

@@ -11,8 +11,8 @@
 
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
-#include "gthread/internal/lifetime.h"
 #include "gthread/tools/watch.h"
+#include "gthread/unchecked.h"
 #include "undertaker/block_pool.h"
 #include "undertaker/reserve.h"
 #include "undertaker/stack_pool.h"

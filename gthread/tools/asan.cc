@@ -5,8 +5,8 @@
 
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
-#include "gthread/internal/pages.h"
-#include "gthread/tools/leaks.h"
+#include "gthread/memory/leaks.h"
+#include "gthread/memory/pages.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" {
@@ -73,7 +73,7 @@ void clear_shadow(const char* low, const char* high) {
   __asan_set_shadow_00(shadow_of(low), shadow_of(high) - shadow_of(low));
 }
 
-Whereabouts::Whereabouts() {
+CurrentStack::CurrentStack() {
   if (!is_present()) {
     const auto [low, high] = internal::kernel_thread_stack();
     home_ = {low, high};
@@ -90,12 +90,12 @@ Whereabouts::Whereabouts() {
   home_.high = home_.low + bytes;
 }
 
-Whereabouts::~Whereabouts() {
+CurrentStack::~CurrentStack() {
   come_home();
   if (!exposed_.empty()) leaks::remove_root(exposed_.data());
 }
 
-void Whereabouts::move_to(Stack stack) {
+void CurrentStack::move_to(Stack stack) {
   if (!is_present()) return;
   come_home();
   if (stack.high == home_.high) return;
@@ -103,7 +103,7 @@ void Whereabouts::move_to(Stack stack) {
   away_ = true;
 }
 
-void Whereabouts::come_home() {
+void CurrentStack::come_home() {
   if (!away_) return;
   __sanitizer_finish_switch_fiber(fake_stack_, nullptr, nullptr);
   __sanitizer_start_switch_fiber(&fake_stack_, home_.low, home_.bytes());
@@ -111,8 +111,8 @@ void Whereabouts::come_home() {
   away_ = false;
 }
 
-[[gnu::no_sanitize_address]] void Whereabouts::expose_fake_frames(const void* low,
-                                                                  const void* high) {
+[[gnu::no_sanitize_address]] void CurrentStack::expose_fake_frames(const void* low,
+                                                                   const void* high) {
   if (!is_present() || away_) return;
   auto* const fake = static_cast<char*>(__asan_get_current_fake_stack());
   if (fake == nullptr) return;

@@ -35,12 +35,12 @@ void clear_shadow(const char* low, const char* high);
 // To find uses after return, the sanitizer moves locals to a "fake stack" of a megabyte or more.
 // There they would not be swapped with their thread, and no thread could afford its own. So all the
 // time away counts as one unfinished fiber switch, during which locals stay on the real stack.
-class Whereabouts {
+class CurrentStack {
  public:
-  Whereabouts();
-  Whereabouts(const Whereabouts&) = delete;
-  Whereabouts& operator=(const Whereabouts&) = delete;
-  ~Whereabouts();
+  CurrentStack();
+  CurrentStack(const CurrentStack&) = delete;
+  CurrentStack& operator=(const CurrentStack&) = delete;
+  ~CurrentStack();
 
   [[nodiscard]] Stack home() const { return home_; }
   void move_to(Stack stack);

@@ -11,10 +11,10 @@
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
-#include "gthread/internal/pages.h"
+#include "gthread/memory/leaks.h"
+#include "gthread/memory/memcheck.h"
+#include "gthread/memory/pages.h"
 #include "gthread/tools/asan.h"
-#include "gthread/tools/leaks.h"
-#include "gthread/tools/memcheck.h"
 #include "gthread/tools/stack.h"
 
 extern "C" {
@@ -51,11 +51,11 @@ struct Watcher {
     internal::unmap_pages(transit, kTransitBytes);
   }
 
-  asan::Whereabouts whereabouts;
+  asan::CurrentStack current_stack;
   char* transit =
       internal::map_stack(kTransitBytes, arch::kPageBytes, internal::Placement::kAnywhere);
   uintptr_t transit_id = memcheck::register_stack(transit, transit + kTransitBytes - 1);
-  Stack running = whereabouts.home();
+  Stack running = current_stack.home();
   // Not registered again before we have left it, or its growth would look like a move.
   uintptr_t running_id = memcheck::kNoStack;
   std::unordered_map<GThread_CB, Capture> captures;
@@ -101,7 +101,7 @@ bool shares_stack(GThread_CB cb) {
 }
 
 Stack stack_below(const Watcher& self, char* high) {
-  const Stack home = self.whereabouts.home();
+  const Stack home = self.current_stack.home();
   return {home.holds(high) ? home.low : nullptr, high};
 }
 
@@ -109,7 +109,7 @@ Stack stack_below(const Watcher& self, char* high) {
 // moved to another by its own means.
 Stack stack_at(const Watcher& self, char* tip) {
   if (self.running.holds(tip)) return self.running;
-  return self.whereabouts.home().holds(tip) ? self.whereabouts.home() : Stack{nullptr, tip};
+  return self.current_stack.home().holds(tip) ? self.current_stack.home() : Stack{nullptr, tip};
 }
 
 const Capture* capture_in(const Watcher& self, GThread_CB cb) {
@@ -139,8 +139,8 @@ void note_capture(Watcher& self, GThread_CB cb, bool jumps) {
   capture.shadow.save(tip, jumps ? capture.stack.high : shared_end);
   if (capture.stack.high != shared_end) capture.shadow.keep_only_red_zones();
   asan::clear_shadow(tip, shared_end);
-  self.whereabouts.expose_fake_frames(tip, capture.stack.high);
-  self.whereabouts.expose_fake_frames(&arch::context_of(cb), &arch::context_of(cb) + 1);
+  self.current_stack.expose_fake_frames(tip, capture.stack.high);
+  self.current_stack.expose_fake_frames(&arch::context_of(cb), &arch::context_of(cb) + 1);
 }
 
 uintptr_t register_stack(Stack stack, const char* tip) {
@@ -152,7 +152,7 @@ uintptr_t register_stack(Stack stack, const char* tip) {
 // From the transit stack only, where Memcheck cannot mistake the change for the move itself.
 void enter(Watcher& self, Stack stack, const char* tip) {
   self.running = stack;
-  self.whereabouts.move_to(stack);
+  self.current_stack.move_to(stack);
   memcheck::deregister_stack(self.running_id);
   self.running_id = register_stack(stack, tip);
 }
@@ -172,27 +172,27 @@ void resume(Watcher& self, GThread_CB cb) {
 void abandon(const Watcher& self, char* tip) { asan::clear_shadow(tip, stack_at(self, tip).high); }
 
 // The tools follow a call to another stack and back, even if it ends by an exception.
-class Excursion {
+class ForeignStackCall {
  public:
-  Excursion(Watcher& self, Stack stack)
+  ForeignStackCall(Watcher& self, Stack stack)
       : self_(self), outer_(stack_at(self, arch::stack_pointer())), outer_id_(self.running_id) {
-    self.whereabouts.expose_fake_frames(arch::stack_pointer(), outer_.high);
-    if (stack.low != nullptr && !self.whereabouts.home().holds(stack.high)) {
+    self.current_stack.expose_fake_frames(arch::stack_pointer(), outer_.high);
+    if (stack.low != nullptr && !self.current_stack.home().holds(stack.high)) {
       leaks::add_root(this, {stack.low, stack.high});
     }
     open_room(stack.high, stack.high);
     self.running_id = register_stack(stack, stack.high);
     self.running = stack;
-    self.whereabouts.move_to(stack);
+    self.current_stack.move_to(stack);
   }
-  Excursion(const Excursion&) = delete;
-  Excursion& operator=(const Excursion&) = delete;
+  ForeignStackCall(const ForeignStackCall&) = delete;
+  ForeignStackCall& operator=(const ForeignStackCall&) = delete;
 
-  ~Excursion() {
+  ~ForeignStackCall() {
     leaks::remove_root(this);
     memcheck::deregister_stack(std::exchange(self_.running_id, outer_id_));
     self_.running = outer_;
-    self_.whereabouts.move_to(outer_);
+    self_.current_stack.move_to(outer_);
     // The throw cleared the other stack, but the frames that it unwinds next are here.
     if (std::uncaught_exceptions() > exceptions_) abandon(self_, arch::stack_pointer());
   }
@@ -232,7 +232,7 @@ intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, char* low, c
   detect();
   if (!is_watching()) return arch::call_on_stack(function, argument, high);
   Watcher& self = watcher();
-  const Excursion excursion(self, low != nullptr ? Stack{low, high} : stack_below(self, high));
+  const ForeignStackCall call(self, low != nullptr ? Stack{low, high} : stack_below(self, high));
   return arch::call_on_stack(function, argument, high);
 }
 

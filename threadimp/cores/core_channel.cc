@@ -16,15 +16,15 @@
 #include <new>
 #include <optional>
 
-#include "threadimp/internal/scheduler.h"
-#include "threadimp/personality.h"
-#include "threadimp/sync/duty.h"
+#include "threadimp/scheduler/cleanup.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/scheduler.h"
 #include "threadimp/sync/item_ring.h"
 #include "threadimp/sync/object.h"
 
 namespace internal = threadimp::internal;
-namespace personality = threadimp::personality;
-using personality::Deadline;
+namespace sched = threadimp::sched;
+using sched::Deadline;
 using Lock = std::unique_lock<std::mutex>;
 
 namespace {
@@ -51,7 +51,7 @@ void let_go(Thread_Core_Channel* channel, Lock& lock) {
   if (last) delete channel;
 }
 
-class Wait final : public internal::Duty {
+class Wait final : public internal::Cleanup {
  public:
   // Joins the queue. Throws std::bad_alloc.
   explicit Wait(Thread_Core_Channel* channel)
@@ -68,13 +68,13 @@ class Wait final : public internal::Duty {
   void finish(int result) {
     channel_->waiters.erase(place_);
     result_ = result;
-    if (doorbell_) return doorbell_->ring();
+    if (notifier_) return notifier_->notify();
     finished_.notify_one();
   }
 
   // Returns why it stopped, which counts only if the wait is still unfinished.
   int block(Lock& lock, Deadline deadline) {
-    return personality::is_initialised() ? park(lock, deadline) : sleep(lock, deadline);
+    return sched::is_initialised() ? park(lock, deadline) : sleep(lock, deadline);
   }
 
   // Releases the lock, and perhaps the channel.
@@ -86,13 +86,13 @@ class Wait final : public internal::Duty {
 
  private:
   int park(Lock& lock, Deadline deadline) {
-    ThreadImp* self = personality::self();
+    ThreadImp* self = sched::self();
     if (const int error = prepare(self)) return error;
-    if (const int error = doorbell_.emplace(answer, this).expect(true)) return error;
+    if (const int error = notifier_.emplace(answer, this).expect(true)) return error;
     lock.unlock();
-    assign(self);
-    const int result = personality::park(nullptr, personality::State::kChannel, deadline);
-    discharge();
+    attach(self);
+    const int result = sched::park(nullptr, sched::State::kChannel, deadline);
+    detach();
     lock.lock();
     return result;
   }
@@ -105,10 +105,10 @@ class Wait final : public internal::Duty {
 
   static void answer(void* context) {
     ThreadImp* thread = static_cast<Wait*>(context)->thread();
-    if (personality::is_waiting(thread)) personality::wake(thread, 0);
+    if (sched::is_waiting(thread)) sched::wake(thread, 0);
   }
 
-  void settle() override {
+  void clean_up() override {
     Lock lock(channel_->mutex);
     leave(lock, 0);
     delete this;
@@ -118,13 +118,12 @@ class Wait final : public internal::Duty {
   std::unique_ptr<std::byte[]> item_;
   std::list<Wait*>::iterator place_;
   std::optional<int> result_;
-  std::optional<personality::Doorbell> doorbell_;
+  std::optional<sched::Notifier> notifier_;
   std::condition_variable finished_;  // For a kernel thread that has no scheduler.
 };
 
 int wait(Thread_Core_Channel* channel, Lock& lock, int operation, void* item, int64_t timeout) {
-  if (personality::is_initialised() && personality::is_cancelled(personality::self()))
-    return ECANCELED;
+  if (sched::is_initialised() && sched::is_cancelled(sched::self())) return ECANCELED;
   if (timeout == 0) return ETIMEDOUT;
   std::unique_ptr<Wait> wait;
   try {
@@ -135,7 +134,7 @@ int wait(Thread_Core_Channel* channel, Lock& lock, int operation, void* item, in
   const size_t size = channel->items.item_size();
   channel->awaited_operation = operation;
   if (operation == THREAD_CHANNEL_SEND) std::memcpy(wait->item(), item, size);
-  const int result = wait->leave(lock, wait->block(lock, personality::deadline_after(timeout)));
+  const int result = wait->leave(lock, wait->block(lock, sched::deadline_after(timeout)));
   if (result == 0 && operation == THREAD_CHANNEL_RECEIVE) std::memcpy(item, wait->item(), size);
   return result;
 }

@@ -13,14 +13,14 @@
 #include <thread>
 #include <vector>
 
-#include "threadimp/internal/options.h"
-#include "threadimp/internal/scheduler.h"
-#include "threadimp/personality.h"
-#include "threadimp/sync/duty.h"
+#include "threadimp/scheduler/cleanup.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/options.h"
+#include "threadimp/scheduler/scheduler.h"
 #include "threadimp/sync/object.h"
 
 namespace internal = threadimp::internal;
-namespace personality = threadimp::personality;
+namespace sched = threadimp::sched;
 
 struct Thread_Workers {
   Thread_Workers() = default;
@@ -39,7 +39,7 @@ struct Thread_Workers {
 
   std::mutex mutex;  // For all that follows.
   std::condition_variable changed;
-  std::vector<personality::Doorbell*> doorbells;  // Null where a worker is not running.
+  std::vector<sched::Notifier*> notifiers;  // Null where a worker is not running.
   size_t prepared = 0;
   size_t running = 0;
   int start_error = 0;
@@ -57,20 +57,20 @@ using ProcessorSet = std::array<cpu_set_t, kMostProcessors / CPU_SETSIZE>;
 
 thread_local const Thread_Workers* own_group = nullptr;
 
-// Lives in the frames of a worker's master. As a duty, it learns of its first thread's end.
-class Worker final : public internal::Duty {
+// Lives in the frames of a worker's master. As a cleanup, it learns of its first thread's end.
+class Worker final : public internal::Cleanup {
  public:
   Worker(Thread_Workers& group, size_t index) : group_(group), index_(index) {}
 
   void run(std::optional<int> processor) {
     own_group = &group_;
     if (!await_start(prepare_to_run(processor))) {
-      if (thread() != nullptr) personality::kill(thread());
+      if (thread() != nullptr) sched::kill(thread());
       return;
     }
     const bool deadlocked = Thread_Run() == EDEADLK;
     const std::lock_guard lock(group_.mutex);
-    group_.doorbells[index_] = nullptr;
+    group_.notifiers[index_] = nullptr;
     group_.deadlocked |= deadlocked;
     if (--group_.running == 0) Thread_Core_Channel_Close(group_.ended);
   }
@@ -84,15 +84,15 @@ class Worker final : public internal::Duty {
     }
     if (const int error = Thread_Module_Init(group_.options.module)) return error;
     // Until the first thread ends, a cancellation may come and so nothing is a deadlock.
-    if (const int error = doorbell_.emplace(cancel, this).expect(true)) return error;
+    if (const int error = notifier_.emplace(cancel, this).expect(true)) return error;
     ThreadImp* first = Thread_Create_Static(group_.options.stack_bytes, call_proc,
                                             reinterpret_cast<intptr_t>(this), 0, 0);
     if (first == nullptr) return errno;
     if (const int error = prepare(first)) {
-      personality::kill(first);
+      sched::kill(first);
       return error;
     }
-    assign(first);
+    attach(first);
     return 0;
   }
 
@@ -100,7 +100,7 @@ class Worker final : public internal::Duty {
   bool await_start(int error) {
     std::unique_lock lock(group_.mutex);
     if (error != 0) group_.start_error = error;
-    if (error == 0) group_.doorbells[index_] = &*doorbell_;
+    if (error == 0) group_.notifiers[index_] = &*notifier_;
     if (++group_.prepared == group_.running) group_.changed.notify_all();
     group_.changed.wait(lock, [&] { return group_.released; });
     return group_.start_error == 0;
@@ -115,11 +115,11 @@ class Worker final : public internal::Duty {
     if (ThreadImp* first = static_cast<Worker*>(context)->thread()) Thread_Cancel(first);
   }
 
-  void settle() override { doorbell_->expect(false); }
+  void clean_up() override { notifier_->expect(false); }
 
   Thread_Workers& group_;
   size_t index_;
-  std::optional<personality::Doorbell> doorbell_;
+  std::optional<sched::Notifier> notifier_;
 };
 
 // Those that the caller may run on. Throws std::system_error.
@@ -140,7 +140,7 @@ void create_kernel_threads(Thread_Workers& group) {
   const bool pinned = (options.flags & THREAD_WORKERS_PINNED) != 0;
   const std::vector<int> numbers = pinned || options.count == 0 ? processors() : std::vector<int>();
   if (options.count == 0) options.count = numbers.size();
-  group.doorbells.resize(options.count);
+  group.notifiers.resize(options.count);
   for (size_t index = 0; index < options.count; ++index) {
     std::optional<int> processor;
     if (pinned) processor = numbers[index % numbers.size()];
@@ -179,7 +179,7 @@ Thread_Workers* Thread_Workers_Start(const Thread_Workers_Options* options,
       (known->flags & ~uint64_t{THREAD_WORKERS_PINNED}) != 0) {
     return fail(EINVAL);
   }
-  if (personality::in_swapped_frames(argument)) return fail(EFAULT);
+  if (sched::in_swapped_frames(argument)) return fail(EFAULT);
   // A join needs the caller's poller, and by then the workers may have used every descriptor.
   if (internal::Scheduler* scheduler = internal::this_scheduler) {
     if (const int error = scheduler->poller.open()) return fail(error);
@@ -205,8 +205,8 @@ size_t Thread_Workers_Count(const Thread_Workers* workers) {
 void Thread_Workers_Cancel(Thread_Workers* workers) {
   internal::require(workers, "group", __func__);
   const std::lock_guard lock(workers->mutex);
-  for (personality::Doorbell* doorbell : workers->doorbells) {
-    if (doorbell != nullptr) doorbell->ring();
+  for (sched::Notifier* notifier : workers->notifiers) {
+    if (notifier != nullptr) notifier->notify();
   }
 }
 

@@ -12,8 +12,8 @@
 #include <threadimp/wait.hpp>
 
 #include "threadimp/cpp/exiting.h"
-#include "threadimp/personality.h"
-#include "threadimp/sync/duty.h"
+#include "threadimp/scheduler/cleanup.h"
+#include "threadimp/scheduler/interface.h"
 #include "threadimp/sync/item_ring.h"
 
 namespace threadimp::detail {
@@ -23,7 +23,7 @@ struct Record : Shared {
   void* made = nullptr;
   void (*free)(void* made) = nullptr;
   std::atomic<size_t> handles = 1;
-  Record* next_standing = nullptr;
+  Record* next_leaked = nullptr;
 
   template <auto Free, typename Object>
   void hold(Object* created, const char* name) {
@@ -38,14 +38,14 @@ struct Record : Shared {
 bool may_be_in_use_at_exit() {
   if (!internal::is_exiting()) return false;
   return gettid() == getpid() ||
-         (personality::is_initialised() &&
-          (Thread_Next(nullptr) != nullptr || internal::Duty::any_for(personality::self())));
+         (sched::is_initialised() &&
+          (Thread_Next(nullptr) != nullptr || internal::Cleanup::any_for(sched::self())));
 }
 
 // Keeps it in reach, so that a leak checker has nothing to report.
-void leave_standing(Record* record) {
+void leak(Record* record) {
   static constinit std::atomic<Record*> standing = nullptr;
-  record->next_standing = standing.exchange(record);
+  record->next_leaked = standing.exchange(record);
 }
 
 }  // namespace
@@ -96,13 +96,13 @@ void retain(Shared* shared) noexcept {
 void release(Shared* shared) noexcept {
   auto* record = static_cast<Record*>(shared);
   if (record->handles.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
-  if (may_be_in_use_at_exit()) return leave_standing(record);
+  if (may_be_in_use_at_exit()) return leak(record);
   record->free(record->made);
   delete record;
 }
 
 void fault_not_held(const char* call) noexcept {
-  personality::fault(call, "the caller does not hold the lock");
+  sched::fault(call, "the caller does not hold the lock");
 }
 
 // It never waits a second time, which might miss a notification that has come in between.

@@ -7,13 +7,13 @@
 #include <utility>
 
 #include "threadimp/cpp/task.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace threadimp {
 namespace detail {
 
 void Family::check_open() {
-  affinity_.scheduler("threadimp::Scope::spawn");
+  owner_.scheduler("threadimp::Scope::spawn");
   if (closed_) {
     throw std::system_error(EINVAL, std::generic_category(),
                             "threadimp::Scope::spawn: the scope has ended");
@@ -52,7 +52,7 @@ void Family::throw_any_exception() {
 
 void Family::cancel() {
   ensure_scheduler();
-  affinity_.scheduler("threadimp::Scope::cancel");
+  owner_.scheduler("threadimp::Scope::cancel");
   if (std::exchange(cancelled_, true)) return;
   for (const Task* child = oldest_; child != nullptr; child = child->younger_sibling) {
     // One that is being killed is still listed.
@@ -96,8 +96,7 @@ Scope::~Scope() noexcept(false) {
     cancel();
     const CancelShield shield;
     if (family_->wait({}) != 0) {
-      personality::fault("threadimp::Scope",
-                         "deadlock: its children cannot end, even if cancelled");
+      sched::fault("threadimp::Scope", "deadlock: its children cannot end, even if cancelled");
     }
   }
   family_->close();

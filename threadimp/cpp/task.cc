@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "threadimp/cpp/exiting.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace threadimp::detail {
 namespace {
@@ -80,7 +80,7 @@ void require(const Task* task, const char* call) {
 
 }  // namespace
 
-void Task::settle() {
+void Task::clean_up() {
   // Its scope may go on as soon as it is removed, so whatever may wait comes first.
   destroy_call(this);
   if (references.load(std::memory_order_acquire) == 1) clear(this);
@@ -110,10 +110,10 @@ void start(Task* task, const Thread_Options* options, Family* family) {
                                          reinterpret_cast<intptr_t>(room_of(task)), 0);
   if (thread == nullptr) throw_error(errno, "threadimp::spawn");
   if (const int error = Task::prepare(thread)) {
-    personality::kill(thread);
+    sched::kill(thread);
     throw_error(error, "threadimp::spawn");
   }
-  task->assign(thread);
+  task->attach(thread);
   task->running = thread;
   task->references.store(2, std::memory_order_relaxed);
   if (family != nullptr) family->add(task);

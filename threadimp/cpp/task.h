@@ -11,14 +11,14 @@
 #include <exception>
 #include <threadimp/thread.hpp>
 
-#include "threadimp/sync/affinity.h"
-#include "threadimp/sync/duty.h"
+#include "threadimp/scheduler/cleanup.h"
+#include "threadimp/scheduler/owner.h"
 
 namespace threadimp::detail {
 
 // One block holds this and then its room. Each handle has a reference, and so has the thread until
-// it ends: the task is its duty, so no way of ending is missed.
-class Task final : public internal::Duty {
+// it ends: the task is its cleanup, so no way of ending is missed.
+class Task final : public internal::Cleanup {
  public:
   enum class Outcome : uint8_t { kNone, kResult, kException };
 
@@ -29,14 +29,14 @@ class Task final : public internal::Duty {
   Outcome outcome = Outcome::kNone;
   std::atomic<uint32_t> references = 1;
   const TaskType& type;
-  ThreadImp* running = nullptr;  // Unlike thread(), it stays while the duty is being settled.
+  ThreadImp* running = nullptr;  // Unlike thread(), it stays while the cleanup is being run.
   std::exception_ptr exception;
   Family* family = nullptr;
   Task* older_sibling = nullptr;
   Task* younger_sibling = nullptr;
 
  private:
-  void settle() override;
+  void clean_up() override;
 };
 
 // A scope's state. Its handles and its tasks each have a reference.
@@ -66,7 +66,7 @@ class Family {
 
  private:
   std::atomic<size_t> references_ = 1;
-  internal::Affinity affinity_;
+  internal::Owner owner_;
   Task* oldest_ = nullptr;
   Task* youngest_ = nullptr;
   size_t size_ = 0;

@@ -12,8 +12,8 @@
 #include <threadimp/thread.hpp>
 #include <threadimp/wait.hpp>
 
-#include "threadimp/internal/scheduler.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp {
 
@@ -24,7 +24,7 @@ void detail::throw_error(int error, const char* call) {
 
 void detail::ensure_scheduler() {
   if (internal::this_scheduler != nullptr) return;
-  if (const int error = personality::ensure_initialised()) throw_error(error, "Thread_Module_Init");
+  if (const int error = sched::ensure_initialised()) throw_error(error, "Thread_Module_Init");
 }
 
 void detail::refuse_local_words(const void* object, std::size_t size, const char* call) {
@@ -49,7 +49,7 @@ void run() {
 
 void this_thread::yield() {
   detail::ensure_scheduler();
-  personality::yield();
+  sched::yield();
 }
 
 void this_thread::sleep_for(Deadline deadline) {
@@ -59,7 +59,7 @@ void this_thread::sleep_for(Deadline deadline) {
   detail::succeeded(result, "threadimp::this_thread::sleep_for");
 }
 
-bool this_thread::cancelled() { return personality::is_initialised() && Thread_Cancelled() != 0; }
+bool this_thread::cancelled() { return sched::is_initialised() && Thread_Cancelled() != 0; }
 
 void this_thread::throw_if_cancelled() {
   if (cancelled() && std::uncaught_exceptions() == 0) throw Cancelled();

@@ -8,7 +8,7 @@
 #include <threadimp/cores.hpp>
 #include <utility>
 
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace threadimp {
 
@@ -92,7 +92,7 @@ Workers::~Workers() noexcept(false) {
     for (result = EINTR; result == EINTR;) result = crew->wait(-1);
   }
   if (result != 0) {
-    personality::fault("threadimp::Workers", "cannot wait for them: %s", std::strerror(result));
+    sched::fault("threadimp::Workers", "cannot wait for them: %s", std::strerror(result));
   }
   if (!unwinding) crew->throw_any_failure();
 }

@@ -8,8 +8,8 @@
 
 #include "threadimp/debug/symbols.h"
 #include "threadimp/debug/unwind.h"
-#include "threadimp/internal/scheduler.h"
 #include "threadimp/io/attempts.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::debug {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "threadimp/internal/thread.h"
+#include "threadimp/scheduler/thread.h"
 
 namespace threadimp::debug {
 

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "gthread/arch/arch.h"
-#include "gthread/internal/pages.h"
+#include "gthread/memory/pages.h"
 #include "threadimp/debug/backtrace.h"
 #include "threadimp/debug/locals.h"
 #include "threadimp/debug/overflow.h"
@@ -55,8 +55,8 @@ bool explain(const siginfo_t& info, const ucontext_t& context) {
     call_with_room([&] { report(*overflow, context); });
     return true;
   }
-  if (const std::optional trespass = find_trespass(static_cast<char*>(info.si_addr))) {
-    call_with_room([&] { report(*trespass, context); });
+  if (const std::optional access = find_stray_access(static_cast<char*>(info.si_addr))) {
+    call_with_room([&] { report(*access, context); });
     return true;
   }
   return false;

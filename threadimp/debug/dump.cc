@@ -19,7 +19,7 @@
 #include "threadimp/debug/backtrace_table.h"
 #include "threadimp/debug/symbols.h"
 #include "threadimp/debug/text.h"
-#include "threadimp/internal/scheduler.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::debug {
 namespace {
@@ -37,7 +37,7 @@ struct Caller {
 template <typename Work>
 int with_ample_stack(Work work) {
   const int saved_errno = errno;
-  const intptr_t error = personality::call_on_master_stack(
+  const intptr_t error = sched::call_on_master_stack(
       [](void* argument) -> intptr_t {
         ParkedStack::forget_code();
         try {
@@ -70,8 +70,8 @@ class FrameLister {
 
   // Which way the scheduler took to a switch says nothing of the thread, and would split a group.
   std::span<const uintptr_t> without_scheduler(std::span<const uintptr_t> frames) {
-    constexpr std::array kOwn{
-        "threadimp::internal::", "threadimp::personality::", "threadimp::debug::"};
+    constexpr std::array kOwn{"threadimp::internal::", "threadimp::personality::",
+                              "threadimp::sched::", "threadimp::debug::"};
     const auto is_innermost_in = [&](const char* scope) {
       return describe(frames[0]).starts_with(scope);
     };
@@ -127,8 +127,8 @@ class Dump {
   Dump(const Scheduler& scheduler, Caller caller) : scheduler_(scheduler), caller_(caller) {}
 
   std::string text() {
-    out_ << "nonstop-gthread: kernel thread " << gettid() << " has " << scheduler_.census.living()
-         << (scheduler_.census.living() == 1 ? " thread\n" : " threads\n");
+    out_ << "nonstop-gthread: kernel thread " << gettid() << " has " << scheduler_.counts.living()
+         << (scheduler_.counts.living() == 1 ? " thread\n" : " threads\n");
     if (const ThreadImp* master = scheduler_.master; !internal::has_ended(master)) {
       const Report info = info_of(master);
       out_ << "\nThe master";

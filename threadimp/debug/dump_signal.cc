@@ -1,5 +1,5 @@
 // The dump on a signal. A handler may find the scheduler's lists half changed, so it only rings a
-// doorbell. But a thread that never switches is a common reason to ask, so it reports that itself.
+// notifier. But a thread that never switches is a common reason to ask, so it reports that itself.
 
 #include "threadimp/debug/dump_signal.h"
 
@@ -17,33 +17,33 @@
 #include <new>
 #include <string_view>
 
-#include "gthread/internal/pages.h"
+#include "gthread/memory/pages.h"
 #include "threadimp/debug/backtrace.h"
 #include "threadimp/debug/registry.h"
 #include "threadimp/debug/text.h"
-#include "threadimp/internal/extras.h"
-#include "threadimp/internal/scheduler.h"
+#include "threadimp/scheduler/scheduler.h"
+#include "threadimp/scheduler/thread_data.h"
 
 namespace threadimp::debug {
 namespace {
 
-using personality::Doorbell;
+using sched::Notifier;
 
 constinit std::atomic<int> dump_fd = -1;
 
 // What the handler reads. Any other model might allocate on first use.
-[[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<Doorbell*> listener = nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<Notifier*> listener = nullptr;
 
 void answer(void* /*context*/) { Thread_Dump(dump_fd); }
 
-// A scheduler that has a doorbell is not released with its kernel thread, so this goes first.
+// A scheduler that has a notifier is not released with its kernel thread, so this goes first.
 struct StopWithKernelThread {
   ~StopWithKernelThread() { stop_listening_for_dumps(); }
 };
 
 bool listen() {
   static thread_local const StopWithKernelThread stopping;
-  if (listener == nullptr) listener = new (std::nothrow) Doorbell(answer, nullptr);
+  if (listener == nullptr) listener = new (std::nothrow) Notifier(answer, nullptr);
   return listener != nullptr;
 }
 
@@ -75,7 +75,7 @@ void report_running_on_new_stack(void* context) {
 }
 
 void pass_to_other_schedulers(int number) {
-  for (const Enrolment* entry = first_enrolment(); entry != nullptr; entry = entry->next) {
+  for (const SchedulerEntry* entry = first_scheduler(); entry != nullptr; entry = entry->next) {
     const pid_t kernel_thread = entry->kernel_thread;
     if (kernel_thread != 0 && kernel_thread != gettid()) tgkill(getpid(), kernel_thread, number);
   }
@@ -85,11 +85,11 @@ void on_signal(int number, siginfo_t* info, void* context) {
   const int saved_errno = errno;
   // One that was sent to a single kernel thread is for that one alone.
   if (info->si_code != SI_TKILL) pass_to_other_schedulers(number);
-  if (Doorbell* own = listener) {
+  if (Notifier* own = listener) {
     if (internal::this_scheduler->current->state == internal::State::kReady) {
       report_running_on_new_stack(context);
     }
-    own->ring();
+    own->notify();
   }
   errno = saved_errno;
 }

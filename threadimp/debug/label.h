@@ -6,8 +6,8 @@
 #include <array>
 #include <cstdio>
 
-#include "threadimp/internal/extras.h"
-#include "threadimp/internal/scheduler.h"
+#include "threadimp/scheduler/scheduler.h"
+#include "threadimp/scheduler/thread_data.h"
 
 namespace threadimp::debug {
 

@@ -14,7 +14,7 @@
 #include <utility>
 
 #include "gthread/arch/arch.h"
-#include "gthread/tools/leaks.h"
+#include "gthread/memory/leaks.h"
 #include "gthread/tools/watch.h"
 #include "threadimp/debug/backtrace.h"
 #include "threadimp/debug/label.h"
@@ -174,20 +174,20 @@ std::span<char> checked_stack_of(const ThreadImp* thread) {
   return {origin - arena->stack_bytes, origin};
 }
 
-std::optional<Trespass> find_trespass(const char* address) {
+std::optional<StrayAccess> find_stray_access(const char* address) {
   for (const Arena* arena = newest_arena; arena != nullptr; arena = arena->older) {
     Scheduler* scheduler = arena->scheduler;
     const size_t offset = arena->offset_of(address);
     if (scheduler != nullptr && offset < arena->bytes() &&
         offset % arena->slot_bytes() >= kGuardBytes) {
-      return Trespass{address, scheduler, owner_of(*arena, *scheduler, address)};
+      return StrayAccess{address, scheduler, owner_of(*arena, *scheduler, address)};
     }
   }
   return std::nullopt;
 }
 
-void report(const Trespass& trespass, const ucontext_t& context) {
-  const auto [address, scheduler, owner] = trespass;
+void report(const StrayAccess& access, const ucontext_t& context) {
+  const auto [address, scheduler, owner] = access;
   const bool is_ours = scheduler == internal::this_scheduler;
   const Label running(*scheduler, scheduler->current);
   warn(kCheck, "%s touched %p, a local of a swapped thread that %s",

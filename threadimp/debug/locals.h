@@ -11,8 +11,8 @@
 #include <optional>
 #include <span>
 
-#include "gthread/internal/pages.h"
-#include "threadimp/internal/scheduler.h"
+#include "gthread/memory/pages.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::debug {
 
@@ -25,15 +25,15 @@ void stop_checks();
 // What stands in for the master stack; empty unless the thread has run under the check.
 std::span<char> checked_stack_of(const ThreadImp* thread);
 
-struct Trespass {
+struct StrayAccess {
   const char* address;
   internal::Scheduler* scheduler;
   const ThreadImp* owner;  // Null if it has ended.
 };
 
-std::optional<Trespass> find_trespass(const char* address);
+std::optional<StrayAccess> find_stray_access(const char* address);
 
-void report(const Trespass& trespass, const ucontext_t& context);
+void report(const StrayAccess& access, const ucontext_t& context);
 
 }  // namespace threadimp::debug
 

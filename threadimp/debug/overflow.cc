@@ -12,11 +12,11 @@
 
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
-#include "gthread/internal/pages.h"
+#include "gthread/memory/pages.h"
 #include "threadimp/debug/backtrace.h"
 #include "threadimp/debug/label.h"
 #include "threadimp/debug/locals.h"
-#include "threadimp/internal/scheduler.h"
+#include "threadimp/scheduler/scheduler.h"
 #include "undertaker/stack_pool.h"
 
 namespace threadimp::debug {
@@ -104,7 +104,7 @@ std::optional<Overflow> of_any_thread(const Fault& fault, const Scheduler& sched
 
 std::optional<Overflow> of_master_stack(const Fault& fault, int code, const Scheduler& scheduler) {
   const ThreadImp* thread = scheduler.current;
-  if ((scheduler.care & internal::kOnMasterStack) == 0) {
+  if ((scheduler.slow_reasons & internal::kOnMasterStack) == 0) {
     GThread_CB occupant = scheduler.swapper.Occupant;
     thread = occupant != nullptr ? internal::thread_of(occupant) : scheduler.master;
   }

@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "threadimp/internal/thread.h"
+#include "threadimp/scheduler/thread.h"
 
 namespace threadimp::debug {
 

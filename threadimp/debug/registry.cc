@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "gthread/arch/arch.h"
-#include "threadimp/internal/wait_names.h"
+#include "threadimp/debug/wait_names.h"
 
 namespace threadimp::debug {
 namespace {
@@ -25,11 +25,11 @@ struct Fact {
 };
 
 constexpr std::array kFixedFacts{
-    Fact{"enrolment", "next", offsetof(Enrolment, next)},
-    Fact{"enrolment", "kernel_thread", offsetof(Enrolment, kernel_thread)},
-    Fact{"enrolment", "master", offsetof(Enrolment, master)},
-    Fact{"enrolment", "current", offsetof(Enrolment, current)},
-    Fact{"enrolment", "occupant", offsetof(Enrolment, occupant)},
+    Fact{"enrolment", "next", offsetof(SchedulerEntry, next)},
+    Fact{"enrolment", "kernel_thread", offsetof(SchedulerEntry, kernel_thread)},
+    Fact{"enrolment", "master", offsetof(SchedulerEntry, master)},
+    Fact{"enrolment", "current", offsetof(SchedulerEntry, current)},
+    Fact{"enrolment", "occupant", offsetof(SchedulerEntry, occupant)},
     Fact{"thread", "next", offsetof(ThreadImp, cb.ThreadNext)},
     Fact{"thread", "origin", offsetof(ThreadImp, cb.StackOrigin)},
     Fact{"thread", "start", offsetof(ThreadImp, cb.StackStart)},
@@ -38,8 +38,8 @@ constexpr std::array kFixedFacts{
     Fact{"thread", "state", offsetof(ThreadImp, state)},
     Fact{"thread", "flags", offsetof(ThreadImp, flags)},
     Fact{"thread", "id", offsetof(ThreadImp, id)},
-    Fact{"thread", "extras", offsetof(ThreadImp, extras)},
-    Fact{"extras", "name", offsetof(internal::Extras, name)},
+    Fact{"thread", "extras", offsetof(ThreadImp, data)},
+    Fact{"extras", "name", offsetof(internal::ThreadData, name)},
     Fact{"state", "ready", static_cast<size_t>(State::kReady)},
     Fact{"flag", "background", internal::kBackground},
 };
@@ -64,7 +64,7 @@ constexpr auto kFacts = [] {
 struct DebuggerInterface {
   size_t version;
   const Fact* facts;
-  std::atomic<Enrolment*> first;
+  std::atomic<SchedulerEntry*> first;
   void (*first_resume_address)();  // Of a thread that has not started.
 };
 
@@ -75,21 +75,21 @@ extern "C" {
 
 namespace {
 
-constinit thread_local Enrolment* own_enrolment = nullptr;
+constinit thread_local SchedulerEntry* own_entry = nullptr;
 
 // Only the kernel thread that forked lives on, and under a new number.
 void in_child_of_fork() {
-  for (Enrolment* entry = first_enrolment(); entry != nullptr; entry = entry->next) {
-    entry->kernel_thread = entry == own_enrolment ? gettid() : 0;
+  for (SchedulerEntry* entry = first_scheduler(); entry != nullptr; entry = entry->next) {
+    entry->kernel_thread = entry == own_entry ? gettid() : 0;
   }
 }
 
-Enrolment* claim_entry() {
-  for (Enrolment* entry = first_enrolment(); entry != nullptr; entry = entry->next) {
+SchedulerEntry* claim_entry() {
+  for (SchedulerEntry* entry = first_scheduler(); entry != nullptr; entry = entry->next) {
     pid_t free = 0;
     if (entry->kernel_thread.compare_exchange_strong(free, gettid())) return entry;
   }
-  auto* entry = new (std::nothrow) Enrolment{.kernel_thread = gettid()};
+  auto* entry = new (std::nothrow) SchedulerEntry{.kernel_thread = gettid()};
   if (entry == nullptr) return nullptr;
   while (!nonstop_gthread_debugger.first.compare_exchange_weak(entry->next, entry)) {
   }
@@ -98,20 +98,20 @@ Enrolment* claim_entry() {
 
 }  // namespace
 
-Enrolment* first_enrolment() { return nonstop_gthread_debugger.first; }
+SchedulerEntry* first_scheduler() { return nonstop_gthread_debugger.first; }
 
 bool enrol(const internal::Scheduler& scheduler) {
   static const bool follows_forks = pthread_atfork(nullptr, nullptr, in_child_of_fork) == 0;
-  own_enrolment = follows_forks ? claim_entry() : nullptr;
-  if (own_enrolment == nullptr) return false;
-  own_enrolment->master = scheduler.master;
-  own_enrolment->current = &scheduler.current;
-  own_enrolment->occupant = &scheduler.swapper.Occupant;
+  own_entry = follows_forks ? claim_entry() : nullptr;
+  if (own_entry == nullptr) return false;
+  own_entry->master = scheduler.master;
+  own_entry->current = &scheduler.current;
+  own_entry->occupant = &scheduler.swapper.Occupant;
   return true;
 }
 
 void withdraw() {
-  if (Enrolment* entry = std::exchange(own_enrolment, nullptr)) entry->kernel_thread = 0;
+  if (SchedulerEntry* entry = std::exchange(own_entry, nullptr)) entry->kernel_thread = 0;
 }
 
 }  // namespace threadimp::debug

@@ -7,20 +7,20 @@
 
 #include <atomic>
 
-#include "threadimp/internal/scheduler.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::debug {
 
 // Entries are reused and never freed, so the list can be walked at any moment.
-struct Enrolment {
-  Enrolment* next = nullptr;
+struct SchedulerEntry {
+  SchedulerEntry* next = nullptr;
   std::atomic<pid_t> kernel_thread = 0;  // 0 while the entry is free.
   ThreadImp* master = nullptr;
   ThreadImp* const* current = nullptr;
   const GThread_CB* occupant = nullptr;
 };
 
-Enrolment* first_enrolment();
+SchedulerEntry* first_scheduler();
 
 // For the calling kernel thread's scheduler. False if out of memory.
 bool enrol(const internal::Scheduler& scheduler);

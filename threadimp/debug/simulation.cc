@@ -9,8 +9,8 @@
 #include <random>
 #include <utility>
 
-#include "threadimp/internal/clock.h"
-#include "threadimp/internal/options.h"
+#include "threadimp/scheduler/clock.h"
+#include "threadimp/scheduler/options.h"
 
 namespace threadimp::debug {
 namespace {
@@ -18,8 +18,8 @@ namespace {
 using internal::kAtOnce;
 using internal::kForever;
 using internal::Scheduler;
-using personality::add_microseconds;
-using personality::Deadline;
+using sched::add_microseconds;
+using sched::Deadline;
 
 constexpr int kTurnsPerStep = 100'000;
 constexpr size_t kMostCandidates = 64;
@@ -53,20 +53,20 @@ Deadline hold_for(int64_t patience) {
 }
 
 int64_t patience_with_kernel_threads(const Scheduler& scheduler) {
-  return scheduler.mailbox.expects_ring() ? kPatienceWithKernelThreads : 0;
+  return scheduler.notifiers.expects_any() ? kPatienceWithKernelThreads : 0;
 }
 
 void move_clock(Scheduler& scheduler, Deadline time) {
   simulation->now = std::max(simulation->now, std::min({time, simulation->limit, kForever - 1}));
   simulation->turns_since_move = 0;
   simulation->blocked_for_outside = false;
-  personality::poll_timers();
+  sched::poll_timers();
   if (simulation->now < simulation->limit) return;
   simulation->limit = kForever;
   ThreadImp* master = scheduler.master;
   if (master->state == internal::State::kRun ||
       (internal::is_waiting(master) && !has(master, internal::kUninterruptible))) {
-    personality::wake(master, ETIMEDOUT);
+    sched::wake(master, ETIMEDOUT);
   }
 }
 
@@ -76,7 +76,7 @@ Deadline virtual_now() { return simulation->now; }
 
 void count_turn(Scheduler& scheduler) {
   // Patience is renewed when the outside has answered, and not while one call stays stuck.
-  if (std::exchange(simulation->blocked_for_outside, false) || !scheduler.mailbox.expects_ring()) {
+  if (std::exchange(simulation->blocked_for_outside, false) || !scheduler.notifiers.expects_any()) {
     simulation->held_since.reset();
   }
   // When the Undertaker runs depends on earlier tests, and a replay must not.
@@ -93,9 +93,9 @@ void count_turn(Scheduler& scheduler) {
 Deadline pass_virtual_time(Scheduler& scheduler) {
   simulation->blocked_for_outside = true;
   if (scheduler.timers.empty()) return kForever;
-  personality::poll();
+  sched::poll();
   if (!scheduler.ready.empty() || scheduler.timers.empty()) return kAtOnce;
-  const int64_t grace = scheduler.descriptor_waits > 0 ? simulation->descriptor_grace : 0;
+  const int64_t grace = scheduler.external_waits > 0 ? simulation->descriptor_grace : 0;
   const Deadline held_until = hold_for(std::max(grace, patience_with_kernel_threads(scheduler)));
   if (held_until != kAtOnce) return held_until;
   simulation->step = kFirstStep;
@@ -121,7 +121,7 @@ void draw_next(Scheduler& scheduler) {
 }
 
 void end_simulation(Scheduler& scheduler) {
-  scheduler.care &= ~(internal::kVirtualClock | internal::kShuffled);
+  scheduler.slow_reasons &= ~(internal::kVirtualClock | internal::kShuffled);
   delete std::exchange(simulation, nullptr);
 }
 
@@ -129,7 +129,7 @@ void end_simulation(Scheduler& scheduler) {
 
 namespace debug = threadimp::debug;
 namespace internal = threadimp::internal;
-namespace personality = threadimp::personality;
+namespace sched = threadimp::sched;
 
 int Thread_Simulate(const Thread_Simulation_Options* options) {
   internal::Scheduler& scheduler = internal::scheduler(__func__);
@@ -143,20 +143,20 @@ int Thread_Simulate(const Thread_Simulation_Options* options) {
     return 0;
   }
   // A whole microsecond, so that the times that a client works out are exact.
-  const personality::Deadline now = personality::add_microseconds(0, Thread_Now());
+  const sched::Deadline now = sched::add_microseconds(0, Thread_Now());
   auto* simulation = new (std::nothrow) debug::Simulation{
       .now = now,
-      .limit = known->time_limit > 0 ? personality::add_microseconds(now, known->time_limit)
-                                     : personality::kForever,
+      .limit =
+          known->time_limit > 0 ? sched::add_microseconds(now, known->time_limit) : sched::kForever,
       .descriptor_grace = known->descriptor_grace,
       .random = std::mt19937_64(known->shuffle_seed)};
   if (simulation == nullptr) return ENOMEM;
   debug::end_simulation(scheduler);
   debug::simulation = simulation;
-  if ((known->flags & THREAD_VIRTUAL_CLOCK) != 0) scheduler.care |= internal::kVirtualClock;
-  if (known->shuffle_seed != 0) scheduler.care |= internal::kShuffled;
+  if ((known->flags & THREAD_VIRTUAL_CLOCK) != 0) scheduler.slow_reasons |= internal::kVirtualClock;
+  if (known->shuffle_seed != 0) scheduler.slow_reasons |= internal::kShuffled;
   // A test runner sets up SIGSEGV anew for each case, and a test need not call Thread_Run.
-  scheduler.care |= internal::kNewRun;
+  scheduler.slow_reasons |= internal::kNewRun;
   // Polls must fall on the same turns in a replay, whatever ran before.
   scheduler.until_tick = 0;
   scheduler.adaptive_interval = 1;
@@ -174,7 +174,7 @@ void Thread_Kill_All() {
   for (GThread_CB cb = main->ThreadNext; cb != main; cb = cb->ThreadNext) {
     ThreadImp* thread = internal::thread_of(cb);
     if (!internal::has_ended(thread) && !has(thread, internal::kBackground)) {
-      personality::kill(thread);
+      sched::kill(thread);
     }
   }
 }

@@ -3,20 +3,20 @@
 #ifndef THREADIMP_DEBUG_SIMULATION_H_
 #define THREADIMP_DEBUG_SIMULATION_H_
 
-#include "threadimp/internal/scheduler.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::debug {
 
 // ---- While the scheduler cares for kVirtualClock ----
 
-personality::Deadline virtual_now();
+sched::Deadline virtual_now();
 
 // At each reschedule.
 void count_turn(internal::Scheduler& scheduler);
 
 // When no thread is ready. Moves the clock on if it may, and returns the real time until which the
 // scheduler should then block.
-personality::Deadline pass_virtual_time(internal::Scheduler& scheduler);
+sched::Deadline pass_virtual_time(internal::Scheduler& scheduler);
 
 // ---- While it cares for kShuffled ----
 

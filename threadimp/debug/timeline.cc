@@ -11,15 +11,15 @@
 
 #include "threadimp/debug/text.h"
 #include "threadimp/debug/trace_file.h"
-#include "threadimp/internal/clock.h"
-#include "threadimp/internal/extras.h"
-#include "threadimp/internal/wait_names.h"
+#include "threadimp/debug/wait_names.h"
+#include "threadimp/scheduler/clock.h"
+#include "threadimp/scheduler/thread_data.h"
 
 namespace threadimp::debug {
 namespace {
 
 using internal::Scheduler;
-using personality::Deadline;
+using sched::Deadline;
 
 class Timeline {
  public:
@@ -46,7 +46,7 @@ class Timeline {
 
   void flush() {
     if (used_ > 0 && !file_.append({buffer_.data(), std::exchange(used_, 0)})) {
-      scheduler_.care &= ~internal::kTraced;
+      scheduler_.slow_reasons &= ~internal::kTraced;
     }
   }
 
@@ -136,19 +136,19 @@ bool start_timeline_if_asked(Scheduler& scheduler) {
     return false;
   }
   static thread_local const EndWithKernelThread ending;
-  scheduler.care |= internal::kTraced;
+  scheduler.slow_reasons |= internal::kTraced;
   return true;
 }
 
 void end_timeline() {
   if (timeline == nullptr) return;
   Scheduler& scheduler = *internal::this_scheduler;
-  if ((scheduler.care & internal::kTraced) != 0) {
+  if ((scheduler.slow_reasons & internal::kTraced) != 0) {
     // A deadlock's exit comes between two turns.
     if (scheduler.current->state == internal::State::kReady) timeline->end_turn();
     timeline->flush();
   }
-  scheduler.care &= ~internal::kTraced;
+  scheduler.slow_reasons &= ~internal::kTraced;
   delete std::exchange(timeline, nullptr);
 }
 

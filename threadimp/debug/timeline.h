@@ -5,7 +5,7 @@
 #ifndef THREADIMP_DEBUG_TIMELINE_H_
 #define THREADIMP_DEBUG_TIMELINE_H_
 
-#include "threadimp/internal/scheduler.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::debug {
 

@@ -9,7 +9,7 @@
 
 #include "gthread/arch/arch.h"
 #include "threadimp/debug/backtrace.h"
-#include "threadimp/internal/scheduler.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::debug {
 namespace {

@@ -12,7 +12,7 @@
 #include <span>
 #include <vector>
 
-#include "threadimp/internal/thread.h"
+#include "threadimp/scheduler/thread.h"
 
 namespace threadimp::debug {
 

@@ -17,8 +17,8 @@
 #include <csignal>
 #include <utility>
 
-#include "threadimp/internal/scheduler.h"
 #include "threadimp/io/retry.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::internal {
 namespace {

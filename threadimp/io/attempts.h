@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstddef>
 
-#include "threadimp/internal/poller.h"
+#include "threadimp/poller/poller.h"
 
 namespace threadimp::internal {
 

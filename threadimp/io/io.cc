@@ -5,17 +5,17 @@
 
 #include <cerrno>
 
-#include "threadimp/internal/scheduler.h"
 #include "threadimp/io/attempts.h"
 #include "threadimp/io/retry.h"
 #include "threadimp/io/streams.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace internal = threadimp::internal;
-namespace personality = threadimp::personality;
+namespace sched = threadimp::sched;
 using internal::Deadline;
 using internal::fail;
-using personality::deadline_after;
+using sched::deadline_after;
 
 namespace {
 
@@ -30,7 +30,7 @@ size_t move_all(int fd, Byte* bytes, size_t size, Deadline deadline) {
   size_t done = 0;
   while (done < size) {
     // A peer that keeps up never makes the call wait, where it would notice the time.
-    if (done > 0 && deadline != personality::kAtOnce && internal::has_passed(deadline)) {
+    if (done > 0 && deadline != sched::kAtOnce && internal::has_passed(deadline)) {
       errno = ETIMEDOUT;
       break;
     }
@@ -82,7 +82,7 @@ int Thread_Close(int fd) {
   if (const internal::Scheduler* scheduler = internal::this_scheduler) {
     // The poller may have taken the number of a descriptor that is being closed twice.
     if (scheduler->poller.owns(fd)) return fail(EBADF);
-    personality::forget_descriptor(fd);
+    sched::forget_descriptor(fd);
   }
   return close(fd);
 }
@@ -97,5 +97,5 @@ int Thread_Attach_Fd(int fd) {
 
 void Thread_Detach_Fd(int fd) {
   internal::scheduler(__func__).poller.unregister(fd);
-  personality::forget_descriptor(fd);
+  sched::forget_descriptor(fd);
 }

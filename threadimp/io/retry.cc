@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "threadimp/internal/scheduler.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::internal {
 namespace {
@@ -22,15 +22,15 @@ struct Turn {
 
 template <typename Wait>
 [[gnu::always_inline]] inline int while_open(int fd, Wait wait) {
-  const uint32_t tenancy = this_scheduler->poller.tenancy_of(fd);
+  const uint32_t close_count = this_scheduler->poller.close_count_of(fd);
   const int error = wait();
-  return this_scheduler->poller.tenancy_of(fd) == tenancy ? error : EBADF;
+  return this_scheduler->poller.close_count_of(fd) == close_count ? error : EBADF;
 }
 
 [[gnu::noinline]] int give_way(int fd) {
   return while_open(fd, [] {
-    personality::poll();
-    personality::yield();
+    sched::poll();
+    sched::yield();
     turn.calls = 0;
     return is_cancelled(this_scheduler->current) ? ECANCELED : 0;
   });
@@ -48,7 +48,7 @@ int begin_io(const char* call, int fd, Deadline deadline) {
 
 int await_descriptor(int fd, short events, Deadline deadline, bool drained) {
   return while_open(fd, [=] {
-    const int error = personality::park_on_descriptor(fd, events, deadline, drained);
+    const int error = sched::park_on_descriptor(fd, events, deadline, drained);
     // A file that epoll refuses is answered with no wait, which counts as one more call.
     if (error == 0 && !this_scheduler->poller.is_registered(fd)) {
       return begin_io("a wait", fd, deadline);
@@ -60,8 +60,8 @@ int await_descriptor(int fd, short events, Deadline deadline, bool drained) {
 
 int await_next_try(int fd, Deadline deadline) {
   return while_open(fd, [deadline] {
-    const Deadline next = personality::deadline_after(kMicrosecondsBetweenTries);
-    const int error = personality::park(nullptr, State::kTime, std::min(next, deadline));
+    const Deadline next = sched::deadline_after(kMicrosecondsBetweenTries);
+    const int error = sched::park(nullptr, State::kTime, std::min(next, deadline));
     turn.calls = 0;
     return error == ETIMEDOUT ? 0 : error;
   });

@@ -7,11 +7,11 @@
 
 #include <cerrno>
 
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace threadimp::internal {
 
-using personality::Deadline;
+using sched::Deadline;
 
 // These return 0 or an errno value. It is EBADF if the descriptor was closed at any time before the
 // caller ran again, since its number may by then be another's.
@@ -26,7 +26,7 @@ int await_descriptor(int fd, short events, Deadline deadline, bool drained);
 int await_next_try(int fd, Deadline deadline);
 
 inline bool has_passed(Deadline deadline) {
-  return deadline != personality::kForever && personality::now() >= deadline;
+  return deadline != sched::kForever && sched::now() >= deadline;
 }
 
 inline int fail(int error) {

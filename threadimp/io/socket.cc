@@ -8,12 +8,12 @@
 
 #include "threadimp/io/attempts.h"
 #include "threadimp/io/retry.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace internal = threadimp::internal;
 using internal::Deadline;
 using internal::fail;
-using threadimp::personality::deadline_after;
+using threadimp::sched::deadline_after;
 
 namespace {
 

@@ -7,13 +7,13 @@
 
 #include <cstddef>
 
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace threadimp::internal {
 
-ssize_t read_some(int fd, void* buffer, size_t size, personality::Deadline deadline);
-size_t read_all(int fd, void* buffer, size_t size, personality::Deadline deadline);
-size_t write_all(int fd, const void* buffer, size_t size, personality::Deadline deadline);
+ssize_t read_some(int fd, void* buffer, size_t size, sched::Deadline deadline);
+size_t read_all(int fd, void* buffer, size_t size, sched::Deadline deadline);
+size_t write_all(int fd, const void* buffer, size_t size, sched::Deadline deadline);
 
 }  // namespace threadimp::internal
 

@@ -11,26 +11,26 @@
 #include <new>
 #include <span>
 
-#include "threadimp/internal/wait.h"
-#include "threadimp/personality.h"
-#include "threadimp/sync/affinity.h"
-#include "threadimp/sync/duty.h"
+#include "threadimp/scheduler/cleanup.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/owner.h"
+#include "threadimp/scheduler/wait.h"
 #include "threadimp/sync/item_ring.h"
 #include "threadimp/sync/object.h"
 
 namespace internal = threadimp::internal;
-namespace personality = threadimp::personality;
+namespace sched = threadimp::sched;
 using internal::Scheduler;
 using internal::State;
-using personality::Deadline;
-using personality::Watch;
+using sched::Deadline;
+using sched::Watch;
 
 struct Thread_Channel {
   static constexpr const char* kName = "channel";
 
   // All senders or all receivers, since one of each would have met.
   internal::WaitQueue waiters;
-  internal::Affinity affinity;
+  internal::Owner owner;
   int awaited_operation = 0;
   bool closed = false;
   internal::ItemRing items;
@@ -47,7 +47,7 @@ void* item_of(ThreadImp* waiter, size_t item_size) {
 }
 
 // The heap's copy of an item that is too large for a datum.
-class Parcel {
+class HeapItem {
  public:
   // The datum for a wait. False if memory has run out.
   bool pack(const Thread_Channel_Case& request, intptr_t& datum) {
@@ -68,19 +68,18 @@ class Parcel {
 };
 
 // A wait for one large item. A thread that is killed meanwhile leaves nothing behind.
-class LargeWait final : public internal::Duty {
+class LargeWait final : public internal::Cleanup {
  public:
   static int run(const Thread_Channel_Case& request, Deadline deadline) {
     ThreadImp* self = internal::this_scheduler->current;
     if (const int error = prepare(self)) return error;
     const std::unique_ptr<LargeWait> wait(new (std::nothrow) LargeWait);
     intptr_t datum = 0;
-    if (wait == nullptr || !wait->parcel_.pack(request, datum)) return ENOMEM;
+    if (wait == nullptr || !wait->heap_item_.pack(request, datum)) return ENOMEM;
     const size_t size = request.channel->items.item_size();
-    wait->assign(self);
-    const int result =
-        personality::park(&request.channel->waiters, State::kChannel, deadline, datum);
-    wait->discharge();
+    wait->attach(self);
+    const int result = sched::park(&request.channel->waiters, State::kChannel, deadline, datum);
+    wait->detach();
     if (result == 0 && request.operation == THREAD_CHANNEL_RECEIVE) {
       std::memcpy(request.item, item_of(self, size), size);
     }
@@ -88,14 +87,14 @@ class LargeWait final : public internal::Duty {
   }
 
  private:
-  void settle() override { delete this; }
+  void clean_up() override { delete this; }
 
-  Parcel parcel_;
+  HeapItem heap_item_;
 };
 
 // A wait on several channels: a watch stands in each queue, and the first to be served withdraws
 // the rest and wakes the thread.
-class Selection final : public internal::Duty {
+class Selection final : public internal::Cleanup {
  public:
   static int run(std::span<const Thread_Channel_Case> cases, size_t* chosen, Deadline deadline);
 
@@ -103,12 +102,12 @@ class Selection final : public internal::Duty {
   static bool is_stale(ThreadImp* waiter) {
     const Watch* watch = Watch::of(waiter);
     return watch != nullptr &&
-           !personality::is_waiting(static_cast<Branch*>(watch->context())->selection->thread());
+           !sched::is_waiting(static_cast<Branch*>(watch->context())->selection->thread());
   }
 
  private:
   struct Branch {
-    Parcel parcel;
+    HeapItem heap_item;
     Watch watch{served, this};
     Selection* selection = nullptr;
     void* destination = nullptr;  // Null for a send.
@@ -124,11 +123,11 @@ class Selection final : public internal::Duty {
     for (size_t index = 0; index < selection.count_; ++index) {
       selection.branches_[index].watch.disarm();
     }
-    personality::wake(selection.thread(), result);
+    sched::wake(selection.thread(), result);
   }
 
   int arm(Branch& branch, const Thread_Channel_Case& request);
-  void settle() override { delete this; }
+  void clean_up() override { delete this; }
 
   std::unique_ptr<Branch[]> branches_;
   size_t count_;
@@ -144,8 +143,8 @@ int Selection::arm(Branch& branch, const Thread_Channel_Case& request) {
   branch.item_size = channel->items.item_size();
   if (request.operation == THREAD_CHANNEL_RECEIVE) branch.destination = request.item;
   intptr_t datum = 0;
-  if (!branch.parcel.pack(request, datum)) return ENOMEM;
-  return branch.watch.arm(&channel->waiters, State::kChannel, personality::kForever, datum);
+  if (!branch.heap_item.pack(request, datum)) return ENOMEM;
+  return branch.watch.arm(&channel->waiters, State::kChannel, sched::kForever, datum);
 }
 
 int Selection::run(std::span<const Thread_Channel_Case> cases, size_t* chosen, Deadline deadline) {
@@ -156,9 +155,9 @@ int Selection::run(std::span<const Thread_Channel_Case> cases, size_t* chosen, D
   for (size_t index = 0; index < cases.size(); ++index) {
     if (const int error = selection->arm(selection->branches_[index], cases[index])) return error;
   }
-  selection->assign(self);
-  const int result = personality::park(nullptr, State::kChannel, deadline);
-  selection->discharge();
+  selection->attach(self);
+  const int result = sched::park(nullptr, State::kChannel, deadline);
+  selection->detach();
   if (Branch* branch = selection->served_) {
     *chosen = branch - selection->branches_.get();
     if (result == 0 && branch->destination != nullptr) {
@@ -212,7 +211,7 @@ ThreadImp* first_waiter(Thread_Channel* channel) {
 }
 
 [[gnu::noinline]] int wait_to_send(Thread_Channel* channel, const void* item, int64_t timeout) {
-  const Deadline deadline = personality::deadline_after(timeout);
+  const Deadline deadline = sched::deadline_after(timeout);
   channel->awaited_operation = THREAD_CHANNEL_SEND;
   if (!fits_in_datum(channel->items.item_size())) {
     return wait_with_large_item(channel, THREAD_CHANNEL_SEND, const_cast<void*>(item), deadline);
@@ -224,7 +223,7 @@ ThreadImp* first_waiter(Thread_Channel* channel) {
 }
 
 [[gnu::noinline]] int wait_to_receive(Thread_Channel* channel, void* item, int64_t timeout) {
-  const Deadline deadline = personality::deadline_after(timeout);
+  const Deadline deadline = sched::deadline_after(timeout);
   const size_t size = channel->items.item_size();
   channel->awaited_operation = THREAD_CHANNEL_RECEIVE;
   if (!fits_in_datum(size)) {
@@ -281,13 +280,13 @@ int Thread_Channel_Select(const Thread_Channel_Case* cases, size_t count, size_t
       return result;
     }
   }
-  return Selection::run({cases, count}, chosen, personality::deadline_after(timeout));
+  return Selection::run({cases, count}, chosen, sched::deadline_after(timeout));
 }
 
 void Thread_Channel_Close(Thread_Channel* channel) {
   internal::enter(channel, __func__);
   channel->closed = true;
-  while (ThreadImp* waiter = first_waiter(channel)) personality::wake(waiter, EPIPE);
+  while (ThreadImp* waiter = first_waiter(channel)) sched::wake(waiter, EPIPE);
 }
 
 size_t Thread_Channel_Count(Thread_Channel* channel) {
@@ -297,6 +296,6 @@ size_t Thread_Channel_Count(Thread_Channel* channel) {
 
 void Thread_Channel_Free(Thread_Channel* channel) {
   // Stale watches are no waiters.
-  if (channel != nullptr && channel->affinity.is_callers()) first_waiter(channel);
+  if (channel != nullptr && channel->owner.is_callers()) first_waiter(channel);
   internal::free_object(channel, __func__);
 }

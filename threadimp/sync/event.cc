@@ -1,18 +1,18 @@
 #include <threadimp.h>
 
-#include "threadimp/internal/wait.h"
-#include "threadimp/personality.h"
-#include "threadimp/sync/affinity.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/owner.h"
+#include "threadimp/scheduler/wait.h"
 #include "threadimp/sync/object.h"
 
 namespace internal = threadimp::internal;
-namespace personality = threadimp::personality;
+namespace sched = threadimp::sched;
 
 struct Thread_Event {
   static constexpr const char* kName = "event";
 
   internal::WaitQueue waiters;
-  internal::Affinity affinity;
+  internal::Owner owner;
   bool is_set = false;
 };
 
@@ -22,13 +22,13 @@ int Thread_Event_Wait(Thread_Event* event, int64_t timeout) {
   internal::Scheduler& scheduler = internal::enter(event, __func__);
   if (event->is_set) return 0;
   return internal::park(scheduler, &event->waiters, internal::State::kEvent,
-                        personality::deadline_after(timeout));
+                        sched::deadline_after(timeout));
 }
 
 void Thread_Event_Set(Thread_Event* event) {
   internal::enter(event, __func__);
   event->is_set = true;
-  personality::wake_all(event->waiters, 0);
+  sched::wake_all(event->waiters, 0);
 }
 
 void Thread_Event_Reset(Thread_Event* event) {

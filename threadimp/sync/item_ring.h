@@ -9,7 +9,7 @@
 #include <memory>
 #include <new>
 
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace threadimp::internal {
 
@@ -59,7 +59,7 @@ class ItemRing {
     if (!holds_pointers_) return false;
     const void* pointer = nullptr;
     std::memcpy(static_cast<void*>(&pointer), item, sizeof pointer);
-    return personality::in_swapped_frames(pointer);
+    return sched::in_swapped_frames(pointer);
   }
 
   void copy(void* to, const void* from) const { copy_item(to, from, item_size_); }

@@ -2,14 +2,14 @@
 
 #include <cerrno>
 
-#include "threadimp/internal/wait.h"
-#include "threadimp/personality.h"
-#include "threadimp/sync/affinity.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/owner.h"
+#include "threadimp/scheduler/wait.h"
+#include "threadimp/sync/lock_holder.h"
 #include "threadimp/sync/object.h"
-#include "threadimp/sync/ownership.h"
 
 namespace internal = threadimp::internal;
-namespace personality = threadimp::personality;
+namespace sched = threadimp::sched;
 using internal::Scheduler;
 using internal::State;
 
@@ -18,8 +18,8 @@ struct Thread_Mutex {
   static constexpr const char* kName = "mutex";
 
   internal::WaitQueue waiters;
-  internal::Affinity affinity;
-  internal::Ownership owner{waiters, State::kMutex};
+  internal::Owner owner;
+  internal::LockHolder holder{waiters, State::kMutex};
   size_t lent = 0;  // By waits for a condition. One whose thread was killed is never counted out.
 };
 
@@ -27,24 +27,24 @@ struct Thread_Condition {
   static constexpr const char* kName = "condition";
 
   internal::WaitQueue waiters;
-  internal::Affinity affinity;
+  internal::Owner owner;
 };
 
 namespace {
 
 // EBUSY if the caller would have to wait.
 int try_lock(Thread_Mutex* mutex, ThreadImp* self) {
-  if (const int error = mutex->owner.refusal(self)) return error;
-  if (const int error = internal::Duty::prepare(self)) return error;
-  if (mutex->owner.thread() != nullptr) return EBUSY;
-  mutex->owner.assign(self);
+  if (const int error = mutex->holder.refusal(self)) return error;
+  if (const int error = internal::Cleanup::prepare(self)) return error;
+  if (mutex->holder.thread() != nullptr) return EBUSY;
+  mutex->holder.attach(self);
   return 0;
 }
 
 int unlock(Scheduler& scheduler, Thread_Mutex* mutex) {
-  if (mutex->owner.thread() != scheduler.current) return EPERM;
-  mutex->owner.discharge();
-  if (!mutex->waiters.empty()) mutex->owner.hand_to_first(scheduler);
+  if (mutex->holder.thread() != scheduler.current) return EPERM;
+  mutex->holder.detach();
+  if (!mutex->waiters.empty()) mutex->holder.hand_to_first(scheduler);
   return 0;
 }
 
@@ -52,12 +52,12 @@ int relock(Thread_Mutex* mutex) {
   Scheduler& scheduler = *internal::this_scheduler;
   const int result = try_lock(mutex, scheduler.current);
   if (result != EBUSY) return result;
-  return mutex->owner.wait(scheduler, personality::kForever, personality::Interruptible::kNo);
+  return mutex->holder.wait(scheduler, sched::kForever, sched::Interruptible::kNo);
 }
 
 // A condition's waiter has the mutex as its datum until it runs again.
 bool is_to_be_relocked(const Thread_Mutex* mutex) {
-  if (mutex->lent == 0 || !mutex->affinity.is_callers()) return false;
+  if (mutex->lent == 0 || !mutex->owner.is_callers()) return false;
   const auto will_relock = [&](const ThreadImp* thread) {
     return thread->datum == reinterpret_cast<intptr_t>(mutex) &&
            (thread->state == State::kCondition || thread->state == State::kReady);
@@ -76,7 +76,7 @@ int Thread_Mutex_Lock(Thread_Mutex* mutex, int64_t timeout) {
   Scheduler& scheduler = internal::enter(mutex, __func__);
   const int result = try_lock(mutex, scheduler.current);
   if (result != EBUSY) return result;
-  return mutex->owner.wait(scheduler, personality::deadline_after(timeout));
+  return mutex->holder.wait(scheduler, sched::deadline_after(timeout));
 }
 
 int Thread_Mutex_Unlock(Thread_Mutex* mutex) {
@@ -85,7 +85,7 @@ int Thread_Mutex_Unlock(Thread_Mutex* mutex) {
 
 void Thread_Mutex_Free(Thread_Mutex* mutex) {
   if (mutex == nullptr) return;
-  if (mutex->waiters.empty() && mutex->owner.thread() != nullptr) {
+  if (mutex->waiters.empty() && mutex->holder.thread() != nullptr) {
     internal::fault(__func__, "the mutex is still held");
   }
   if (is_to_be_relocked(mutex)) {
@@ -98,7 +98,7 @@ Thread_Condition* Thread_Condition_New() { return internal::new_object<Thread_Co
 
 int Thread_Condition_Wait(Thread_Condition* condition, Thread_Mutex* mutex, int64_t timeout) {
   Scheduler& scheduler = internal::enter(condition, __func__);
-  const personality::Deadline deadline = personality::deadline_after(timeout);
+  const sched::Deadline deadline = sched::deadline_after(timeout);
   if (mutex == nullptr) {
     return internal::park(scheduler, &condition->waiters, State::kCondition, deadline);
   }
@@ -119,7 +119,7 @@ void Thread_Condition_Signal(Thread_Condition* condition) {
 
 void Thread_Condition_Broadcast(Thread_Condition* condition) {
   internal::enter(condition, __func__);
-  personality::wake_all(condition->waiters, 0);
+  sched::wake_all(condition->waiters, 0);
 }
 
 void Thread_Condition_Free(Thread_Condition* condition) {

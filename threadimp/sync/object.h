@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <new>
 
-#include "threadimp/internal/scheduler.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::internal {
 
@@ -28,7 +28,7 @@ inline void require(const void* argument, const char* name, const char* call) {
 template <typename Object>
 Scheduler& enter(Object* object, const char* call) {
   require(object, Object::kName, call);
-  return object->affinity.scheduler(call);
+  return object->owner.scheduler(call);
 }
 
 template <typename Object>

@@ -5,25 +5,25 @@
 #include <memory>
 #include <new>
 
-#include "threadimp/internal/wait.h"
-#include "threadimp/personality.h"
-#include "threadimp/sync/affinity.h"
-#include "threadimp/sync/duty.h"
+#include "threadimp/scheduler/cleanup.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/owner.h"
+#include "threadimp/scheduler/wait.h"
+#include "threadimp/sync/lock_holder.h"
 #include "threadimp/sync/object.h"
-#include "threadimp/sync/ownership.h"
 
 namespace internal = threadimp::internal;
-namespace personality = threadimp::personality;
+namespace sched = threadimp::sched;
 using internal::State;
 
 struct Thread_RwLock {
   static constexpr const char* kName = "read-write lock";
 
   internal::WaitQueue waiters;  // A reader has kReader as its datum.
-  internal::Affinity affinity;
-  internal::Ownership writer{waiters, State::kRwLock};
+  internal::Owner owner;
+  internal::LockHolder writer{waiters, State::kRwLock};
   size_t readers = 0;
-  size_t applications = 0;
+  size_t writer_waits = 0;
 };
 
 namespace {
@@ -39,26 +39,26 @@ void admit(Thread_RwLock* lock) {
       return;
     }
     ++lock->readers;
-    personality::wake(first, 0);
+    sched::wake(first, 0);
   }
 }
 
 // A writer's wait. However it ends, the readers that it held back may be able to go on.
-class Application final : public internal::Duty {
+class WriterWait final : public internal::Cleanup {
  public:
-  Application(Thread_RwLock* lock, ThreadImp* writer) : lock_(lock) {
-    ++lock->applications;
-    assign(writer);
+  WriterWait(Thread_RwLock* lock, ThreadImp* writer) : lock_(lock) {
+    ++lock->writer_waits;
+    attach(writer);
   }
 
-  ~Application() {
-    if (thread() != nullptr) discharge();
-    --lock_->applications;
+  ~WriterWait() {
+    if (thread() != nullptr) detach();
+    --lock_->writer_waits;
     admit(lock_);
   }
 
  private:
-  void settle() override { delete this; }
+  void clean_up() override { delete this; }
 
   Thread_RwLock* lock_;
 };
@@ -76,22 +76,22 @@ int Thread_RwLock_Read(Thread_RwLock* lock, int64_t timeout) {
     ++lock->readers;
     return 0;
   }
-  return internal::park(scheduler, &lock->waiters, State::kRwLock,
-                        personality::deadline_after(timeout), kReader);
+  return internal::park(scheduler, &lock->waiters, State::kRwLock, sched::deadline_after(timeout),
+                        kReader);
 }
 
 int Thread_RwLock_Write(Thread_RwLock* lock, int64_t timeout) {
   internal::Scheduler& scheduler = internal::enter(lock, __func__);
   ThreadImp* self = scheduler.current;
   if (const int error = lock->writer.refusal(self)) return error;
-  if (const int error = internal::Duty::prepare(self)) return error;
+  if (const int error = internal::Cleanup::prepare(self)) return error;
   if (lock->writer.thread() == nullptr && lock->readers == 0) {
-    lock->writer.assign(self);
+    lock->writer.attach(self);
     return 0;
   }
-  const std::unique_ptr<Application> application(new (std::nothrow) Application(lock, self));
-  if (application == nullptr) return ENOMEM;
-  return lock->writer.wait(scheduler, personality::deadline_after(timeout));
+  const std::unique_ptr<WriterWait> wait(new (std::nothrow) WriterWait(lock, self));
+  if (wait == nullptr) return ENOMEM;
+  return lock->writer.wait(scheduler, sched::deadline_after(timeout));
 }
 
 int Thread_RwLock_Unlock_Read(Thread_RwLock* lock) {
@@ -105,14 +105,14 @@ int Thread_RwLock_Unlock_Read(Thread_RwLock* lock) {
 int Thread_RwLock_Unlock_Write(Thread_RwLock* lock) {
   const ThreadImp* self = internal::enter(lock, __func__).current;
   if (lock->writer.thread() != self) return EPERM;
-  lock->writer.discharge();
+  lock->writer.detach();
   admit(lock);
   return 0;
 }
 
 void Thread_RwLock_Free(Thread_RwLock* lock) {
   if (lock == nullptr) return;
-  if (!lock->waiters.empty() || lock->applications > 0) {
+  if (!lock->waiters.empty() || lock->writer_waits > 0) {
     internal::fault(__func__, "the read-write lock still has waiters");
   }
   if (lock->readers > 0 || lock->writer.thread() != nullptr) {

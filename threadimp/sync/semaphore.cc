@@ -4,9 +4,9 @@
 #include <climits>
 #include <new>
 
-#include "threadimp/internal/wait.h"
-#include "threadimp/personality.h"
-#include "threadimp/sync/affinity.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/owner.h"
+#include "threadimp/scheduler/wait.h"
 
 namespace internal = threadimp::internal;
 
@@ -14,7 +14,7 @@ namespace internal = threadimp::internal;
 struct Thread_Semaphore {
   internal::WaitQueue waiters;
   long count;
-  internal::Affinity affinity;
+  internal::Owner owner;
 };
 
 namespace {
@@ -28,18 +28,18 @@ void require_semaphore(const Thread_Semaphore* semaphore, const char* call) {
 // The usual wait and post make no call but a tail call, and so need no frame. These do the rest.
 
 [[gnu::noinline]] int wait_in_general(Thread_Semaphore* semaphore, int64_t timeout) {
-  semaphore->affinity.scheduler("Thread_Semaphore_Wait");
+  semaphore->owner.scheduler("Thread_Semaphore_Wait");
   if (semaphore->count > 0) {
     --semaphore->count;
     return 0;
   }
-  return threadimp::personality::park(&semaphore->waiters, internal::State::kSemaphore,
-                                      threadimp::personality::deadline_after(timeout));
+  return threadimp::sched::park(&semaphore->waiters, internal::State::kSemaphore,
+                                threadimp::sched::deadline_after(timeout));
 }
 
 [[gnu::noinline]] void post_in_general(Thread_Semaphore* semaphore) {
   constexpr const char* kCall = "Thread_Semaphore_Post";
-  internal::Scheduler& scheduler = semaphore->affinity.scheduler(kCall);
+  internal::Scheduler& scheduler = semaphore->owner.scheduler(kCall);
   if (!semaphore->waiters.empty()) return internal::wake_first(scheduler, semaphore->waiters, 0);
   if (semaphore->count == LONG_MAX) internal::fault(kCall, "the count would overflow");
   ++semaphore->count;
@@ -55,7 +55,7 @@ Thread_Semaphore* Thread_Semaphore_New(long count) {
 
 int Thread_Semaphore_Wait(Thread_Semaphore* semaphore, int64_t timeout) {
   require_semaphore(semaphore, __func__);
-  if (!semaphore->affinity.is_callers() || semaphore->count > 0 || timeout >= 0) [[unlikely]] {
+  if (!semaphore->owner.is_callers() || semaphore->count > 0 || timeout >= 0) [[unlikely]] {
     return wait_in_general(semaphore, timeout);
   }
   return internal::park(*internal::this_scheduler, &semaphore->waiters, internal::State::kSemaphore,
@@ -64,7 +64,7 @@ int Thread_Semaphore_Wait(Thread_Semaphore* semaphore, int64_t timeout) {
 
 void Thread_Semaphore_Post(Thread_Semaphore* semaphore) {
   require_semaphore(semaphore, __func__);
-  if (!semaphore->affinity.is_callers() || semaphore->waiters.empty()) [[unlikely]] {
+  if (!semaphore->owner.is_callers() || semaphore->waiters.empty()) [[unlikely]] {
     return post_in_general(semaphore);
   }
   internal::wake_first(*internal::this_scheduler, semaphore->waiters, 0);

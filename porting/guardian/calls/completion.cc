@@ -80,7 +80,7 @@ Status Await::one_file(File& file, Time deadline) const {
 // nothing is outstanding.
 void run_ready_threads(Process& process) {
   if (!process.events.parks_threads() || Thread_Current() != nullptr) return;
-  threadimp::personality::yield();
+  threadimp::sched::yield();
   if (!process.files.any_outstanding(true)) Thread_Dispatch();
 }
 

@@ -9,14 +9,14 @@
 #include <cstdint>
 #include <cstring>
 
-#include "gthread/internal/pages.h"
-#include "threadimp/personality.h"
+#include "gthread/memory/pages.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace guardian {
 
 namespace {
 
-namespace package = threadimp::personality;
+namespace package = threadimp::sched;
 
 constexpr auto kLow = gthread::internal::Placement::kBelow2GiB;
 constexpr const char* kCall = "Guardian_Run_32";

@@ -72,7 +72,7 @@ void PROCESS_DELAY_(long long microseconds) {
   if (microseconds > 0) {
     events.wait(nullptr, time_after(microseconds), [] { return false; });
   } else if (events.parks_threads()) {
-    threadimp::personality::yield();
+    threadimp::sched::yield();
   } else {
     sched_yield();
   }

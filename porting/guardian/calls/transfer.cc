@@ -37,7 +37,7 @@ Status transfer(const Call& call, Guardian_Value filenum, Guardian_Address buffe
                               .tag = tag_of(tag, call.form),
                               .is_xl = call.form == Form::kXl};
     if (file.is_nowait()) {
-      if (threadimp::personality::in_swapped_frames(buffer.address)) return kOutOfBounds;
+      if (threadimp::sched::in_swapped_frames(buffer.address)) return kOutOfBounds;
       return file.start(operation);
     }
     const Completion completion = file.perform(operation);

@@ -11,7 +11,7 @@
 
 namespace guardian {
 
-namespace package = threadimp::personality;
+namespace package = threadimp::sched;
 
 namespace {
 

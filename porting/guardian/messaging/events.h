@@ -12,11 +12,11 @@
 
 #include "porting/guardian/messaging/descriptor.h"
 #include "porting/guardian/protocol/status.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace guardian {
 
-using threadimp::personality::WaitQueue;
+using threadimp::sched::WaitQueue;
 
 using Time = std::int64_t;  // Nanoseconds on the monotonic clock.
 constexpr Time kNever = INT64_MAX;
@@ -94,8 +94,8 @@ class Events {
   bool stale_ = true;
   bool looks_again_ = false;
   bool inherited_ = false;
-  std::optional<threadimp::personality::Watch> descriptor_watch_;
-  std::optional<threadimp::personality::Watch> alarm_watch_;
+  std::optional<threadimp::sched::Watch> descriptor_watch_;
+  std::optional<threadimp::sched::Watch> alarm_watch_;
 };
 
 // These do nothing to an empty queue, so they are safe with no scheduler.

@@ -70,8 +70,7 @@ Process* own_process() {
 Process& enter(const char* call) {
   if (!is_owner) [[unlikely]] {
     if (has_owner.exchange(true)) {
-      threadimp::personality::fault(call,
-                                    "another kernel thread makes this process's Guardian calls");
+      threadimp::sched::fault(call, "another kernel thread makes this process's Guardian calls");
     }
     is_owner = true;
   }

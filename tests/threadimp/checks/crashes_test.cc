@@ -24,7 +24,7 @@
 
 #include "tests/support/child.h"
 #include "tests/threadimp/core/threads.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" void* __libc_malloc(size_t size);
@@ -49,7 +49,7 @@ extern "C" [[gnu::noinline, gnu::used]] void* malloc(size_t size) noexcept {
 namespace core_test {
 namespace {
 
-namespace package = threadimp::personality;
+namespace package = threadimp::sched;
 using support::Outcome;
 using support::run_in_child;
 

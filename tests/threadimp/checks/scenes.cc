@@ -13,11 +13,11 @@
 #include <string_view>
 
 #include "tests/gthread/arrangement.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace {
 
-namespace package = threadimp::personality;
+namespace package = threadimp::sched;
 
 size_t stack_bytes = 0;
 volatile size_t one_too_many = 40;

@@ -17,7 +17,7 @@
 
 #include "tests/support/child.h"
 #include "tests/threadimp/core/threads.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace {
 
@@ -159,7 +159,7 @@ BOOST_AUTO_TEST_CASE(waiters_are_served_in_order_and_a_late_cancellation_loses_n
                                     reinterpret_cast<intptr_t>(&result), 0));
   }
   Thread_Dispatch();
-  threadimp::personality::kill(threads[0]);
+  threadimp::sched::kill(threads[0]);
   Thread_Cancel(threads[1]);
   Thread_Dispatch();
   Thread_Cancel(threads[2]);

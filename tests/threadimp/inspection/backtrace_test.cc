@@ -22,7 +22,7 @@
 
 #include "tests/support/child.h"
 #include "tests/threadimp/inspection/threads.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace inspection_test {
 namespace {
@@ -365,7 +365,7 @@ BOOST_AUTO_TEST_CASE(a_deadlock_is_left_as_it_is_for_the_dump) {
 
 BOOST_AUTO_TEST_CASE(a_deadlock_that_the_master_cannot_hear_of_is_reported_with_the_dump) {
   const support::Outcome outcome = support::run_in_child([] {
-    threadimp::personality::adopt_master();
+    threadimp::sched::adopt_master();
     start("stuck", 1, park);
     Thread_Suspend();
   });

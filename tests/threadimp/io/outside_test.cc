@@ -11,12 +11,12 @@
 
 #include "tests/support/child.h"
 #include "tests/threadimp/io/fixture.h"
-#include "threadimp/io/signals.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/signals/catcher.h"
 
 namespace {
 
-namespace personality = threadimp::personality;
+namespace sched = threadimp::sched;
 
 using Signals = std::unique_ptr<Thread_Signals, decltype(&Thread_Signals_Free)>;
 
@@ -147,8 +147,8 @@ BOOST_AUTO_TEST_CASE(the_last_holder_restores_the_action_and_any_may_refuse_rest
   std::signal(SIGUSR1, SIG_IGN);
   {
     const Signals signals = catch_signals({SIGUSR1});
-    personality::SignalCatcher interrupting;
-    interrupting.add(SIGUSR1, personality::Restart::kNo);
+    sched::SignalCatcher interrupting;
+    interrupting.add(SIGUSR1, sched::Restart::kNo);
     BOOST_CHECK_EQUAL(action_of(SIGUSR1).sa_flags & SA_RESTART, 0);
     interrupting.remove(SIGUSR1);
     BOOST_CHECK_EQUAL(action_of(SIGUSR1).sa_flags & SA_RESTART, SA_RESTART);
@@ -161,7 +161,7 @@ BOOST_AUTO_TEST_CASE(the_last_holder_restores_the_action_and_any_may_refuse_rest
 
 BOOST_AUTO_TEST_CASE(a_callback_gets_each_signal_at_the_next_poll) {
   std::vector<int> seen;
-  personality::SignalCatcher catcher(
+  sched::SignalCatcher catcher(
       [](void* list, int signal) { static_cast<std::vector<int>*>(list)->push_back(signal); },
       &seen);
   for (const int number : {SIGUSR2, SIGUSR1}) {
@@ -254,7 +254,7 @@ BOOST_AUTO_TEST_CASE(a_caller_leaves_at_once_and_the_result_is_discarded) {
   BOOST_CHECK_EQUAL(pass(0), ETIMEDOUT);
   BOOST_CHECK_EQUAL(discarded_unrun, 2);
   Thread_Cancel(cancelled);
-  personality::kill(killed);
+  sched::kill(killed);
   run_all();
   BOOST_CHECK_EQUAL(cancelled_result, ECANCELED);
   BOOST_CHECK_EQUAL(discarded, 0);

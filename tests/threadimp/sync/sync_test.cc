@@ -15,7 +15,7 @@
 
 #include "tests/support/child.h"
 #include "tests/threadimp/core/threads.h"
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace {
 
@@ -26,7 +26,7 @@ using core_test::kStatic;
 using core_test::kSwapped;
 using core_test::start;
 using support::check_fault;
-using threadimp::personality::kill;
+using threadimp::sched::kill;
 
 struct Objects : core_test::Package {
   Objects() = default;
@@ -427,7 +427,7 @@ BOOST_AUTO_TEST_CASE(a_wake_up_that_meets_a_timeout_is_consumed_or_kept) {
       });
       start(kSwapped, [&] {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
-        if (timer_first) threadimp::personality::poll_timers();
+        if (timer_first) threadimp::sched::poll_timers();
         send(pipe, 5);
       });
       BOOST_TEST(Thread_Run() == EDEADLK);

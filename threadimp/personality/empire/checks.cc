@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "threadimp/internal/ready_queue.h"
 #include "threadimp/personality/empire/proc.h"
+#include "threadimp/scheduler/ready_queue.h"
 
 namespace threadimp::empire {
 namespace {
@@ -30,10 +30,10 @@ bool is_intact(const char* band) { return std::memcmp(band, kBand.data(), kBand.
     const char* name;
     const char* damage;
   } report{proc.name.c_str(), damage};
-  personality::call_on_master_stack(
+  sched::call_on_master_stack(
       [](void* argument) -> intptr_t {
         const Report& what = *static_cast<Report*>(argument);
-        personality::warn("LWP_STACKCHECK", "stack %s in thread %.200s", what.damage, what.name);
+        sched::warn("LWP_STACKCHECK", "stack %s in thread %.200s", what.damage, what.name);
         std::abort();
       },
       &report);
@@ -54,7 +54,7 @@ void run_between_bands(lwpProc& proc) {
 void check_stack(const lwpProc& proc) {
   if (proc.top_band == nullptr) return;
   const bool is_static = GTHREAD_STATIC(&proc.thread->cb);
-  const bool is_running = proc.thread == personality::self();
+  const bool is_running = proc.thread == sched::self();
   if (!is_static && !is_running) return;
   const auto depth = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   const auto limit = reinterpret_cast<uintptr_t>(proc.stack_bottom);
@@ -73,11 +73,11 @@ void trace(const lwpProc& proc, const char* event) {
 }
 
 void check_and_trace(ThreadImp* next) {
-  if (const lwpProc* leaving = Family::record_of(personality::self())) {
+  if (const lwpProc* leaving = ThreadTable::record_of(sched::self())) {
     check_stack(*leaving);
-    trace(*leaving, personality::is_waiting(leaving->thread) ? "waits" : "yields");
+    trace(*leaving, sched::is_waiting(leaving->thread) ? "waits" : "yields");
   }
-  if (const lwpProc* coming = Family::record_of(next)) trace(*coming, "runs");
+  if (const lwpProc* coming = ThreadTable::record_of(next)) trace(*coming, "runs");
 }
 
 }  // namespace threadimp::empire

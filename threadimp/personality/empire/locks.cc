@@ -8,16 +8,17 @@
 #include <string>
 #include <utility>
 
-#include "threadimp/lineage/semaphores.h"
-#include "threadimp/lineage/turns.h"
+#include "threadimp/personality/common/scheduling.h"
+#include "threadimp/personality/common/semaphores.h"
 #include "threadimp/personality/empire/proc.h"
 
 namespace empire = threadimp::empire;
 namespace personality = threadimp::personality;
-using empire::Family;
-using personality::fault;
+namespace sched = threadimp::sched;
+using empire::ThreadTable;
 using personality::Semaphores;
-using personality::WaitQueue;
+using sched::fault;
+using sched::WaitQueue;
 
 struct lwp_rwlock {
   static constexpr long kWriter = -1;
@@ -36,7 +37,7 @@ struct lwpSem {
 namespace {
 
 lwp_rwlock& checked(const char* call, lwp_rwlock* lock) {
-  Family::get(call);
+  ThreadTable::get(call);
   if (lock == nullptr) fault(call, "the lock is null");
   return *lock;
 }
@@ -45,15 +46,14 @@ void wait_for_grant(const char* call, lwp_rwlock& lock, WaitQueue& queue) {
   lwpProc& proc = empire::caller(call);
   proc.lock = &lock;
   proc.lock_granted = false;
-  personality::park(&queue, personality::State::kRwLock, personality::kForever, 0,
-                    personality::Interruptible::kNo);
+  sched::park(&queue, sched::State::kRwLock, sched::kForever, 0, sched::Interruptible::kNo);
   proc.lock = nullptr;
 }
 
 // Returns the waiter's priority.
 int grant(ThreadImp* waiter) {
-  Family::record_of(waiter)->lock_granted = true;
-  personality::wake(waiter, 0);
+  ThreadTable::record_of(waiter)->lock_granted = true;
+  sched::wake(waiter, 0);
   return Thread_Priority(waiter);
 }
 
@@ -93,7 +93,7 @@ lwp_rwlock* lwp_rwlock_create(char* name) {
 void lwp_rwlock_destroy(lwp_rwlock* rwlock) {
   if (rwlock == nullptr) fault(__func__, "the lock is null");
   if (rwlock->holders != 0) {
-    return personality::warn(__func__, "oops: the lock %.200s is held", rwlock->name.c_str());
+    return sched::warn(__func__, "oops: the lock %.200s is held", rwlock->name.c_str());
   }
   delete rwlock;
 }
@@ -115,7 +115,7 @@ void lwp_rwlock_wrlock(lwp_rwlock* rwlock) {
 void lwp_rwlock_unlock(lwp_rwlock* rwlock) {
   lwp_rwlock& lock = checked(__func__, rwlock);
   if (lock.holders == 0) {
-    return personality::warn(__func__, "oops: the lock %.200s is not held", lock.name.c_str());
+    return sched::warn(__func__, "oops: the lock %.200s is not held", lock.name.c_str());
   }
   drop_holder(lock);
   personality::yield_to_higher(admit(lock));
@@ -128,13 +128,13 @@ lwpSem* lwpCreateSem(char* /*name*/, int count) {
 }
 
 void lwpSignal(lwpSem* sem) {
-  Family& family = Family::get(__func__);
+  ThreadTable& table = ThreadTable::get(__func__);
   if (!Semaphores::count_up(__func__, sem != nullptr ? &sem->count : nullptr)) return;
-  personality::yield_to_higher(family.semaphores().release(sem->tickets));
+  personality::yield_to_higher(table.semaphores().release(sem->tickets));
 }
 
 void lwpWait(lwpSem* sem) {
-  Family& family = Family::get(__func__);
+  ThreadTable& table = ThreadTable::get(__func__);
   if (!Semaphores::count_down(__func__, sem != nullptr ? &sem->count : nullptr)) return;
-  family.semaphores().wait(__func__, sem->tickets);
+  table.semaphores().wait(__func__, sem->tickets);
 }

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string>
 
-#include "threadimp/lineage/family.h"
+#include "threadimp/personality/common/thread_table.h"
 
 namespace threadimp::empire {
 
@@ -19,7 +19,7 @@ struct UserData {
 
 }  // namespace threadimp::empire
 
-struct lwpProc : threadimp::empire::UserData, threadimp::personality::Member<lwpProc> {
+struct lwpProc : threadimp::empire::UserData, threadimp::personality::TableEntry<lwpProc> {
   static constexpr const char* kInitCall = "lwpInitSystem";
 
   void on_join() {}
@@ -46,7 +46,7 @@ struct lwpProc : threadimp::empire::UserData, threadimp::personality::Member<lwp
 
 namespace threadimp::empire {
 
-using Family = personality::Family<lwpProc>;
+using ThreadTable = personality::ThreadTable<lwpProc>;
 
 // ---- threads.cc ----
 

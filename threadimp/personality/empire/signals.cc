@@ -1,8 +1,6 @@
 // Waiting for signals. A signal stays pending until lwpSigWait returns it, so none is lost with a
 // waiter that is terminated.
 
-#include "threadimp/io/signals.h"
-
 #include <lwp.h>
 
 #include <algorithm>
@@ -13,21 +11,22 @@
 #include <new>
 
 #include "threadimp/personality/empire/proc.h"
+#include "threadimp/signals/catcher.h"
 
 namespace empire = threadimp::empire;
-namespace personality = threadimp::personality;
-using personality::State;
+namespace sched = threadimp::sched;
+using sched::State;
 
 namespace {
 
-constinit personality::SignalCatcher* catcher = nullptr;  // Never destroyed.
-constinit personality::WaitQueue waiter;
+constinit sched::SignalCatcher* catcher = nullptr;  // Never destroyed.
+constinit sched::WaitQueue waiter;
 constinit std::bitset<NSIG> pending;
 constinit std::array<int, NSIG> place_in_list{};  // From 1; the last listed is returned first.
 
 void on_signal(void* /*context*/, int signal) {
   pending.set(signal);
-  personality::wake_all(waiter, 0);
+  sched::wake_all(waiter, 0);
 }
 
 // 0 if there is none.
@@ -44,12 +43,12 @@ int take_pending() {
 }  // namespace
 
 bool empire::catch_signals(const int* signals) {
-  catcher = new (std::nothrow) personality::SignalCatcher(on_signal);
+  catcher = new (std::nothrow) sched::SignalCatcher(on_signal);
   if (catcher == nullptr) return false;
   for (int index = 0; signals != nullptr && signals[index] != 0; ++index) {
-    const int error = catcher->add(signals[index], personality::Restart::kNo);
+    const int error = catcher->add(signals[index], sched::Restart::kNo);
     if (error == EINVAL) {
-      personality::fault("lwpInitSystem", "signal %d cannot be waited for", signals[index]);
+      sched::fault("lwpInitSystem", "signal %d cannot be waited for", signals[index]);
     }
     if (error != 0) return false;
     place_in_list[signals[index]] = index + 1;
@@ -62,12 +61,12 @@ int lwpSigWait() {
   while (true) {
     const int signal = take_pending();
     // The catcher's callback will not see what was just taken from it.
-    if (pending.any()) personality::wake_all(waiter, 0);
+    if (pending.any()) sched::wake_all(waiter, 0);
     if (signal != 0) return signal;
     if (!waiter.empty()) return -1;
     // With no signal caught, nothing can end this wait, and that may be a deadlock.
     const State reason = std::ranges::max(place_in_list) > 0 ? State::kSignal : State::kSuspend;
-    personality::park(&waiter, reason, personality::kForever, 0, personality::Interruptible::kNo);
+    sched::park(&waiter, reason, sched::kForever, 0, sched::Interruptible::kNo);
     empire::store_context(proc);
   }
 }

@@ -11,14 +11,15 @@
 #include <utility>
 #include <vector>
 
-#include "threadimp/lineage/polled.h"
-#include "threadimp/lineage/wall_clock.h"
+#include "threadimp/personality/common/polled.h"
+#include "threadimp/personality/common/wall_clock.h"
 #include "threadimp/personality/empire/proc.h"
 
 namespace empire = threadimp::empire;
 namespace personality = threadimp::personality;
-using personality::Deadline;
-using personality::State;
+namespace sched = threadimp::sched;
+using sched::Deadline;
+using sched::State;
 
 namespace {
 
@@ -30,7 +31,7 @@ std::vector<lwpProc*>& sleepers() {
   return *table;
 }
 
-bool is_asleep(const lwpProc& proc) { return proc.sleeps && personality::is_waiting(proc.thread); }
+bool is_asleep(const lwpProc& proc) { return proc.sleeps && sched::is_waiting(proc.thread); }
 
 void begin_sleep(lwpProc& proc, bool has_limit) {
   empire::check_stack(proc);
@@ -56,12 +57,12 @@ int claim(int fd, lwpProc& proc) {
 }
 
 Deadline deadline_of(const timeval* timeout) {
-  if (timeout == nullptr) return personality::kForever;
+  if (timeout == nullptr) return sched::kForever;
   constexpr int64_t kLongest = INT64_MAX / 2'000'000;
   const int64_t microseconds =
       (std::clamp<int64_t>(timeout->tv_sec, -kLongest, kLongest) * 1'000'000) +
       std::clamp<int64_t>(timeout->tv_usec, -kLongest, kLongest);
-  return microseconds > 0 ? personality::deadline_after(microseconds) : personality::kLongAgo;
+  return microseconds > 0 ? sched::deadline_after(microseconds) : personality::kLongAgo;
 }
 
 int wait_for(int fd, int flags, Deadline deadline) {
@@ -70,13 +71,13 @@ int wait_for(int fd, int flags, Deadline deadline) {
   if (events != 0 && deadline != personality::kLongAgo) {
     return personality::park_until_polled(fd, events, deadline);
   }
-  return personality::park(
-      nullptr, deadline == personality::kForever ? State::kSuspend : State::kTime, deadline);
+  return sched::park(nullptr, deadline == sched::kForever ? State::kSuspend : State::kTime,
+                     deadline);
 }
 
 // Sleepers without a limit by descriptor, then the others by age, then the package's own waiters.
 std::pair<int, uint64_t> wake_rank(const ThreadImp* thread) {
-  const lwpProc* proc = empire::Family::record_of(thread);
+  const lwpProc* proc = empire::ThreadTable::record_of(thread);
   if (proc == nullptr || !proc->sleeps) return {2, 0};
   if (proc->sleep_serial != 0) return {1, proc->sleep_serial};
   return {0, proc->fd};
@@ -96,7 +97,7 @@ void empire::end_sleep(lwpProc& proc) {
 
 int lwpSleepFd(int fd, int flags, timeval* timeout) {
   lwpProc& proc = empire::caller(__func__);
-  if (fd < 0) personality::warn(__func__, "oops: the descriptor is negative (%d)", fd);
+  if (fd < 0) sched::warn(__func__, "oops: the descriptor is negative (%d)", fd);
   int result = claim(fd, proc);
   if (result == 0) {
     const Deadline deadline = deadline_of(timeout);
@@ -119,11 +120,11 @@ int lwpSleepUntil(time_t until) {
   begin_sleep(proc, true);
   int result = 0;
   do {
-    result = personality::park(nullptr, State::kTime,
-                               is_past ? personality::kLongAgo : personality::deadline_for(until));
+    result = sched::park(nullptr, State::kTime,
+                         is_past ? personality::kLongAgo : personality::deadline_for(until));
   } while (result == ETIMEDOUT && !personality::await_second(until));
   empire::end_sleep(proc);
-  if (result == ENOMEM) personality::fault(__func__, "out of memory");
+  if (result == ENOMEM) sched::fault(__func__, "out of memory");
   if (!is_past) empire::store_context(proc);
   return result == ETIMEDOUT ? 0 : -1;
 }

@@ -7,15 +7,16 @@
 #include <cstdint>
 #include <new>
 
-#include "threadimp/lineage/turns.h"
+#include "threadimp/personality/common/scheduling.h"
 #include "threadimp/personality/empire/proc.h"
 
 lwpProc* LwpCurrent = nullptr;
 
 namespace empire = threadimp::empire;
 namespace personality = threadimp::personality;
-using empire::Family;
-using personality::fault;
+namespace sched = threadimp::sched;
+using empire::ThreadTable;
+using sched::fault;
 
 namespace {
 
@@ -30,7 +31,7 @@ constinit personality::Publication publication{publish, 0, static_cast<void*>(&L
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool yields_plainly = false;
 
 void publish(ThreadImp* next) {
-  lwpProc* proc = Family::record_of(next);
+  lwpProc* proc = ThreadTable::record_of(next);
   if (proc == LwpCurrent) return;
   // To the client, a visit to the Undertaker is no switch.
   if (proc == nullptr && has(next, threadimp::internal::kBackground)) return;
@@ -42,7 +43,7 @@ void set_flags(lwpProc& proc, int flags) {
   proc.flags = flags & kKnownFlags;
   if (proc.flags == 0) return;
   yields_plainly = false;
-  personality::add_switch_hook(empire::check_and_trace);
+  sched::add_switch_hook(empire::check_and_trace);
   empire::trace(proc, "is created");
 }
 
@@ -67,18 +68,18 @@ void run_entry(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
 // A yield that finds nobody else to run calls no hook.
 [[gnu::noinline]] void yield_with_check() {
   empire::check_stack(empire::caller("lwpYield"));
-  personality::yield();
+  sched::yield();
 }
 
 }  // namespace
 
 lwpProc& empire::caller(const char* call) {
-  LwpCurrent = &Family::get(call).caller(call);
+  LwpCurrent = &ThreadTable::get(call).caller(call);
   return *LwpCurrent;
 }
 
 lwpProc& empire::named(const char* call, lwpProc* handle) {
-  Family::get(call);
+  ThreadTable::get(call);
   if (handle == nullptr) fault(call, "the thread is null");
   return *handle;
 }
@@ -95,18 +96,18 @@ void lwpProc::on_end() {
 }
 
 lwpProc* lwpInitSystem(int prio, void** ctxp, int flags, int sig[]) {
-  if (Family::started()) fault(__func__, "called a second time");
+  if (ThreadTable::started()) fault(__func__, "called a second time");
   if (ctxp == nullptr) fault(__func__, "ctxp is null");
   personality::refuse_swapped_local(__func__, "ctxp", ctxp);
   // The hook needs it from the moment that it is added.
   publication.context = ctxp;
-  lwpProc* proc = Family::start(std::max(personality::clamp_priority(prio), 1), publish,
-                                {.interval = personality::PollPolicy::kNever,
-                                 .eager_timers = true,
-                                 .wakes_before = empire::wakes_before});
+  lwpProc* proc = ThreadTable::start(std::max(personality::clamp_priority(prio), 1), publish,
+                                     {.interval = sched::PollPolicy::kNever,
+                                      .eager_timers = true,
+                                      .wakes_before = empire::wakes_before});
   if (proc == nullptr || !set_name(*proc, "Main") || !empire::catch_signals(sig)) return nullptr;
   LwpCurrent = proc;
-  publication.key = Family::key();
+  publication.key = ThreadTable::key();
   yields_plainly = true;
   set_flags(*proc, flags & ~LWP_STACKCHECK);
   return proc;
@@ -114,14 +115,14 @@ lwpProc* lwpInitSystem(int prio, void** ctxp, int flags, int sig[]) {
 
 lwpProc* lwpCreate(int prio, void (*entry)(void*), int size, int flags, char* name, int /*argc*/,
                    char** /*argv*/, void* ud) {
-  Family& family = Family::get(__func__);
+  ThreadTable& table = ThreadTable::get(__func__);
   if (entry == nullptr) fault(__func__, "the entry function is null");
   if (name == nullptr) fault(__func__, "the name is null");
   personality::refuse_swapped_local(__func__, "ud", ud);
-  lwpProc* proc = family.create(__func__, prio, size, run_entry);
+  lwpProc* proc = table.create(__func__, prio, size, run_entry);
   if (proc == nullptr) return nullptr;
   if (!set_name(*proc, name)) {
-    family.destroy(__func__, *proc);
+    table.destroy(__func__, *proc);
     errno = ENOMEM;
     return nullptr;
   }
@@ -134,13 +135,13 @@ lwpProc* lwpCreate(int prio, void (*entry)(void*), int size, int flags, char* na
 }
 
 void lwpExit() {
-  Family::get(__func__);
+  ThreadTable::get(__func__);
   Thread_Terminate();
 }
 
 void lwpTerminate(lwpProc* proc) {
   lwpWakeup(&empire::named(__func__, proc));
-  Family::get(__func__).destroy(__func__, *proc);
+  ThreadTable::get(__func__).destroy(__func__, *proc);
 }
 
 [[gnu::aligned(64)]] void lwpYield() {
@@ -151,7 +152,7 @@ void lwpTerminate(lwpProc* proc) {
 }
 
 int lwpSetPriority(int prio) {
-  Family::get(__func__);
+  ThreadTable::get(__func__);
   return personality::change_priority(personality::clamp_priority(prio));
 }
 

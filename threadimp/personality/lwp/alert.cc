@@ -18,7 +18,7 @@ Task* lwp_task = nullptr;
 Lwp& living(APTR descriptor, const char* call) {
   Domain* domain = Domain::existing();
   Lwp* lwp = domain != nullptr ? domain->table().find(descriptor) : nullptr;
-  if (lwp == nullptr) personality::fault(call, "the LWP %p has ended, or never was", descriptor);
+  if (lwp == nullptr) sched::fault(call, "the LWP %p has ended, or never was", descriptor);
   return *lwp;
 }
 

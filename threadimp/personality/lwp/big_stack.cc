@@ -37,7 +37,7 @@ long perform_on_big_stack(Call& call) {
     Lwp* self = std::exchange(switchable, nullptr);
     ~NoSwitching() { switchable = self; }
   } const scope;
-  return personality::call_on_master_stack(perform, &call);
+  return sched::call_on_master_stack(perform, &call);
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ namespace lwp = threadimp::lwp;
 
 // It may read past the last argument. An LWP's stack has room for that above its first frame.
 [[gnu::no_sanitize_address]] long CallBigStack(long (*func)(), long bytesofargs, ...) {
-  using threadimp::personality::fault;
+  using threadimp::sched::fault;
   lwp::require_lwp(__func__);
   if (func == nullptr) fault(__func__, "the function is null");
   if (bytesofargs < 0 || bytesofargs > lwp::kMostBytes || bytesofargs % 2 != 0) {

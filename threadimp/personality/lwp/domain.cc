@@ -3,7 +3,7 @@
 #include <atomic>
 #include <new>
 
-#include "threadimp/lineage/turns.h"
+#include "threadimp/personality/common/scheduling.h"
 
 APTR ThisLWP = nullptr;
 
@@ -13,8 +13,8 @@ namespace threadimp::lwp {
 
 namespace {
 
-using personality::fault;
-using personality::State;
+using sched::fault;
+using sched::State;
 
 constinit std::atomic<bool> claimed = false;
 constinit std::atomic<Domain*> the_domain = nullptr;
@@ -25,7 +25,7 @@ personality::Publication publication;
 bool any_ran = false;
 
 Lwp* lwp_of(const ThreadImp* thread) {
-  return static_cast<Lwp*>(personality::data_of(thread, publication.key));
+  return static_cast<Lwp*>(sched::data_of(thread, publication.key));
 }
 
 void on_switch(ThreadImp* next) {
@@ -37,14 +37,14 @@ void on_switch(ThreadImp* next) {
 // It yields all the same, so that timers, descriptors and alerts from outside are noticed.
 [[gnu::noinline]] long switch_alone() {
   require_lwp("SwitchLWP");
-  personality::yield();
+  sched::yield();
   return 1;
 }
 
 }  // namespace
 
 Domain::Domain()
-    : doorbell_([](void* self) { static_cast<Domain*>(self)->deliver_posted(); }, this) {}
+    : notifier_([](void* self) { static_cast<Domain*>(self)->deliver_posted(); }, this) {}
 
 Domain* Domain::try_claim(const char* call) {
   if (!is_owner) {
@@ -52,7 +52,7 @@ Domain* Domain::try_claim(const char* call) {
     is_owner = true;
   }
   if (Domain* domain = existing()) return domain;
-  if (personality::ensure_initialised() != 0) return nullptr;
+  if (sched::ensure_initialised() != 0) return nullptr;
   Domain* domain = nullptr;
   try {
     domain = new Domain;
@@ -61,7 +61,7 @@ Domain* Domain::try_claim(const char* call) {
   }
   publication = {on_switch, 0, static_cast<void*>(&switchable), &ThisLWP};
   if (Thread_Key_Create(&publication.key, bury) != 0) fault(call, "no per-thread key is left");
-  personality::add_switch_hook(on_switch);
+  sched::add_switch_hook(on_switch);
   the_domain = domain;
   return domain;
 }
@@ -78,9 +78,9 @@ Domain* Domain::existing() { return the_domain; }
 
 bool Domain::admit(Lwp& lwp) {
   lwp.this_lwp = descriptor_of(lwp);
-  if (personality::set_data(lwp.thread, publication.key, &lwp) != 0) return false;
+  if (sched::set_data(lwp.thread, publication.key, &lwp) != 0) return false;
   if (switchable != nullptr) {
-    personality::move_after(lwp.thread, switchable->thread);
+    sched::move_after(lwp.thread, switchable->thread);
   } else {
     put_at_head(lwp.thread);
   }
@@ -110,12 +110,11 @@ long Domain::run() {
 void Domain::wait(Lwp& self) {
   if (self.alerted) {
     self.alerted = false;
-    return personality::yield();
+    return sched::yield();
   }
   leave_list(self.thread);
   self.waiting = true;
-  personality::park(nullptr, State::kEvent, personality::kForever, 0,
-                    personality::Interruptible::kNo);
+  sched::park(nullptr, State::kEvent, sched::kForever, 0, sched::Interruptible::kNo);
   self.alerted = false;
 }
 
@@ -123,13 +122,13 @@ void Domain::alert(Lwp& lwp) {
   lwp.alerted = true;
   if (!lwp.waiting) return;
   lwp.waiting = false;
-  personality::wake(lwp.thread, 0);
+  sched::wake(lwp.thread, 0);
   put_at_head(lwp.thread);
 }
 
 bool Domain::alert_from_outside(APTR descriptor) {
   const bool in_this_run = table_.post(descriptor);
-  doorbell_.ring();
+  notifier_.notify();
   return in_this_run;
 }
 
@@ -139,18 +138,18 @@ void Domain::deliver_posted() {
   }
 }
 
-// The head may be in one of the package's own waits, and a doorbell may wake the very thread that
+// The head may be in one of the package's own waits, and a notifier may wake the very thread that
 // is on its way to wait. The back of the ring serves in both cases.
 void Domain::put_at_head(ThreadImp* thread) {
-  if (head_ != nullptr && head_->state == State::kReady && thread != personality::self()) {
-    personality::move_before(thread, head_);
+  if (head_ != nullptr && head_->state == State::kReady && thread != sched::self()) {
+    sched::move_before(thread, head_);
   }
   head_ = thread;
 }
 
 void Domain::leave_list(ThreadImp* thread) {
   if (head_ != thread) return;
-  ThreadImp* next = thread->state == State::kReady ? personality::next_ready(thread) : thread;
+  ThreadImp* next = thread->state == State::kReady ? sched::next_ready(thread) : thread;
   head_ = next != thread && lwp_of(next) != nullptr ? next : nullptr;
 }
 
@@ -170,12 +169,13 @@ void require_lwp(const char* call) {
 
 namespace lwp = threadimp::lwp;
 namespace personality = threadimp::personality;
+namespace sched = threadimp::sched;
 
 long RunLWP() {
   lwp::Domain& domain = lwp::Domain::claim(__func__);
   lwp::refuse_big_stack(__func__);
   if (ThisLWP != nullptr) return 0;
-  if (personality::self() != personality::master()) {
+  if (sched::self() != sched::master()) {
     lwp::fault(__func__, "called inside a thread; only the master may run LWPs");
   }
   return domain.run();
@@ -183,7 +183,7 @@ long RunLWP() {
 
 [[gnu::aligned(64)]] long SwitchLWP() {
   const lwp::Lwp* self = lwp::switchable;
-  if (self == nullptr || personality::next_ready(self->thread) == self->thread) [[unlikely]] {
+  if (self == nullptr || sched::next_ready(self->thread) == self->thread) [[unlikely]] {
     return lwp::switch_alone();
   }
   personality::yield_and_publish(lwp::publication);

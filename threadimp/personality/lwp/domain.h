@@ -8,8 +8,8 @@
 #include <lwp.h>
 #include <threadimp.h>
 
-#include "threadimp/personality.h"
 #include "threadimp/personality/lwp/table.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace threadimp::lwp {
 
@@ -46,7 +46,7 @@ class Domain {
 
   Table table_;
   ThreadImp* head_ = nullptr;
-  personality::Doorbell doorbell_;
+  sched::Notifier notifier_;
 };
 
 // The running LWP; null for any other caller, and inside CallBigStack.

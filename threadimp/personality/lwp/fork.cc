@@ -11,7 +11,7 @@
 #include <new>
 #include <unordered_map>
 
-#include "gthread/tools/memcheck.h"
+#include "gthread/memory/memcheck.h"
 #include "threadimp/personality/lwp/domain.h"
 
 long LastLWPMem = 0;
@@ -43,10 +43,10 @@ const FrameLayout& layout_of(const CallerState& caller) {
   const std::optional layout = gthread::arch::find_layout(caller);
   errno = saved_errno;
   if (!layout) {
-    personality::fault(kCall,
-                       "the caller at %#zx has no usable unwind information; compile it with "
-                       "-fasynchronous-unwind-tables",
-                       caller.resume_address);
+    sched::fault(kCall,
+                 "the caller at %#zx has no usable unwind information; compile it with "
+                 "-fasynchronous-unwind-tables",
+                 caller.resume_address);
   }
   return layouts.emplace(caller.resume_address, *layout).first->second;
 }
@@ -57,9 +57,9 @@ size_t bytes_above(uintptr_t address) {
     const size_t below = address - reinterpret_cast<uintptr_t>(low);
     return below <= size ? std::optional(size - below) : std::nullopt;
   };
-  const ThreadImp* self = personality::self();
+  const ThreadImp* self = sched::self();
   const GThread_CB_Template& cb = self->cb;
-  if (self != personality::master() && GTHREAD_STATIC(&cb)) {
+  if (self != sched::master() && GTHREAD_STATIC(&cb)) {
     if (const auto room = room_in(cb.StackOrigin - cb.StackSize, cb.StackSize)) return *room;
   }
   static const auto kernel_stack = [] {
@@ -75,7 +75,7 @@ size_t bytes_above(uintptr_t address) {
 }
 
 APTR fail(int error, const char* cause) {
-  personality::warn(kCall, "%s, so there is no child", cause);
+  sched::warn(kCall, "%s, so there is no child", cause);
   LastLWPMem = 0;
   errno = error;
   return LWP_FAILED;
@@ -96,7 +96,7 @@ APTR fork_caller(Domain& domain, size_t extra_stack, size_t argument_hint,
   lwp->thread = thread;
   if (thread == nullptr || !domain.admit(*lwp)) {
     const bool too_large = thread == nullptr && errno == EINVAL;
-    if (thread != nullptr) personality::kill(thread);
+    if (thread != nullptr) sched::kill(thread);
     domain.table().release(*lwp);
     return too_large ? fail(ENOMEM, "the stack would be 31 MiB or more") : fail_for_memory();
   }
@@ -138,7 +138,7 @@ namespace lwp = threadimp::lwp;
 
 // A call that gets here was not seen by the compiler to return twice.
 APTR(ForkLWP)(long /*extrastack*/, long /*sizeofargs*/) {
-  threadimp::personality::fault(
+  threadimp::sched::fault(
       lwp::kCall,
       "called through a pointer or without <lwp.h>, so its caller may have been inlined");
 }

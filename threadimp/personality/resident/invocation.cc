@@ -16,12 +16,12 @@
 #include <utility>
 #include <vector>
 
-#include "threadimp/internal/options.h"
-#include "threadimp/personality.h"
 #include "threadimp/personality/resident/image.h"
 #include "threadimp/personality/resident/registry.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/options.h"
 
-namespace personality = threadimp::personality;
+namespace sched = threadimp::sched;
 namespace resident = threadimp::resident;
 
 namespace {
@@ -37,9 +37,9 @@ struct Member {
 }  // namespace
 
 struct Resident_Invocation {
-  personality::WaitQueue waiters;
-  const ThreadImp* master = personality::master();  // Stands for its kernel thread.
-  resident::Entry* entry = nullptr;                 // Null once it has ended.
+  sched::WaitQueue waiters;
+  const ThreadImp* master = sched::master();  // Stands for its kernel thread.
+  resident::Entry* entry = nullptr;           // Null once it has ended.
   resident::Globals globals;
   std::list<Member> members;
   std::vector<std::string> arguments;
@@ -57,13 +57,13 @@ Thread_Key member_key;
 Member& own_member() {
   auto* member = static_cast<Member*>(Thread_Data_Get(member_key));
   if (member == nullptr) {
-    personality::fault("a resident program", "its code was called from outside an invocation");
+    sched::fault("a resident program", "its code was called from outside an invocation");
   }
   return *member;
 }
 
 void bring_in_globals(ThreadImp* next) {
-  if (auto* member = static_cast<Member*>(personality::data_of(next, member_key))) {
+  if (auto* member = static_cast<Member*>(sched::data_of(next, member_key))) {
     member->invocation->entry->image.bring_in(member->invocation->globals);
   }
 }
@@ -73,7 +73,7 @@ void on_thread_end(void* value) {
   Resident_Invocation* invocation = member.invocation;
   if (!std::exchange(member.ending, true)) {
     // Stays for one more round of destructors, because the program's own need its globals.
-    personality::set_data(member.thread, member_key, &member);
+    sched::set_data(member.thread, member_key, &member);
     return bring_in_globals(member.thread);
   }
   invocation->members.erase(member.place);
@@ -83,7 +83,7 @@ void on_thread_end(void* value) {
   if (invocation->detached) {
     delete invocation;
   } else {
-    personality::wake_all(invocation->waiters, 0);
+    sched::wake_all(invocation->waiters, 0);
   }
 }
 
@@ -94,12 +94,12 @@ ThreadImp* enlist(Resident_Invocation& invocation, ThreadImp* thread) {
   try {
     Member& member = members.emplace_back(Member{&invocation, thread, {}});
     member.place = std::prev(members.end());
-    if (personality::set_data(thread, member_key, &member) == 0) return thread;
+    if (sched::set_data(thread, member_key, &member) == 0) return thread;
     members.pop_back();
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the same failure as above
   }
   Thread_Detach(thread);
-  personality::kill(thread);
+  sched::kill(thread);
   errno = ENOMEM;
   return nullptr;
 }
@@ -109,7 +109,7 @@ void end_invocation(int status) {
   std::list<Member>& members = self.invocation->members;
   self.invocation->status = status & 0xFF;
   members.splice(members.begin(), members, self.place);
-  while (members.size() > 1) personality::kill(members.back().thread);
+  while (members.size() > 1) sched::kill(members.back().thread);
   Thread_Terminate();
 }
 
@@ -141,8 +141,8 @@ void run_main(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
 int prepare_package() {
   static const int key_error = Thread_Key_Create(&member_key, on_thread_end);
   if (key_error != 0) return key_error;
-  if (const int error = personality::ensure_initialised()) return error;
-  personality::add_switch_hook(bring_in_globals);
+  if (const int error = sched::ensure_initialised()) return error;
+  sched::add_switch_hook(bring_in_globals);
   return 0;
 }
 
@@ -170,9 +170,9 @@ int launch(resident::Entry& entry, const char* name, std::span<char* const> argu
 }
 
 void check(const Resident_Invocation* invocation, const char* call) {
-  if (invocation == nullptr) personality::fault(call, "the invocation is null");
-  if (!personality::is_initialised() || invocation->master != personality::master()) {
-    personality::fault(call, "the invocation belongs to another kernel thread");
+  if (invocation == nullptr) sched::fault(call, "the invocation is null");
+  if (!sched::is_initialised() || invocation->master != sched::master()) {
+    sched::fault(call, "the invocation belongs to another kernel thread");
   }
 }
 
@@ -198,8 +198,8 @@ int Resident_Wait(Resident_Invocation* invocation, int64_t timeout, int* status)
   if (invocation->awaited) return EBUSY;
   if (invocation->entry != nullptr) {
     invocation->awaited = true;
-    const int error = personality::park(&invocation->waiters, personality::State::kThread,
-                                        personality::deadline_after(timeout));
+    const int error =
+        sched::park(&invocation->waiters, sched::State::kThread, sched::deadline_after(timeout));
     invocation->awaited = false;
     if (error != 0) return error;
   }
@@ -215,7 +215,7 @@ void Resident_Cancel(Resident_Invocation* invocation) {
 
 void Resident_Detach(Resident_Invocation* invocation) {
   check(invocation, __func__);
-  if (invocation->awaited) personality::fault(__func__, "the invocation has a waiter");
+  if (invocation->awaited) sched::fault(__func__, "the invocation has a waiter");
   invocation->detached = true;
   if (invocation->entry == nullptr) delete invocation;
 }

@@ -16,8 +16,8 @@
 #include <utility>
 #include <vector>
 
-#include "threadimp/lineage/polled.h"
-#include "threadimp/lineage/turns.h"
+#include "threadimp/personality/common/polled.h"
+#include "threadimp/personality/common/scheduling.h"
 #include "threadimp/personality/rex/process.h"
 
 namespace threadimp::rex {
@@ -86,7 +86,7 @@ class Handlers {
     int fd;
     bool is_due = false;
     std::list<Handler> handlers;  // The newest is last, and hides the others.
-    personality::Watch watch;
+    sched::Watch watch;
   };
 
   static void on_input(void* context, int result) {
@@ -95,16 +95,16 @@ class Handlers {
     Handlers& self = descriptor.owner;
     personality::arm_for_next_arrival(descriptor.watch, descriptor.fd, POLLIN);
     if (!std::exchange(descriptor.is_due, true)) self.due_.push_back(&descriptor);
-    if (personality::is_waiting(self.thread_)) personality::wake(self.thread_, 0);
+    if (sched::is_waiting(self.thread_)) sched::wake(self.thread_, 0);
   }
 
   bool start_thread() {
-    ThreadImp* thread =
-        personality::start_errand(personality::Urgency::kAtOnce, kHandlerStack, run, nullptr);
+    ThreadImp* thread = personality::start_background_thread(personality::Urgency::kAtOnce,
+                                                             kHandlerStack, run, nullptr);
     if (thread == nullptr) return false;
-    Process* process = Family::get("sigioset").adopt(thread);
+    Process* process = ThreadTable::get("sigioset").adopt(thread);
     if (process == nullptr) {
-      personality::kill(thread);
+      sched::kill(thread);
       return false;
     }
     process->pri = MAXPRI - 1;
@@ -117,8 +117,7 @@ class Handlers {
       may_switch = false;
       personality::call_without_switching([](void* /*unused*/) { get().serve(); }, nullptr);
       may_switch = true;
-      personality::park(nullptr, personality::State::kSuspend, personality::kForever, 0,
-                        personality::Interruptible::kNo);
+      sched::park(nullptr, sched::State::kSuspend, sched::kForever, 0, sched::Interruptible::kNo);
     }
   }
 
@@ -155,12 +154,12 @@ void disarm_sigio() {
 
 }  // namespace threadimp::rex
 
-using threadimp::rex::Family;
 using threadimp::rex::Handlers;
+using threadimp::rex::ThreadTable;
 
 int sigioset(int fd, lwp_function_ han, void* ctx) {
-  Family::get(__func__);
-  if (han == nullptr) threadimp::personality::fault(__func__, "the handler is null");
+  ThreadTable::get(__func__);
+  if (han == nullptr) threadimp::sched::fault(__func__, "the handler is null");
   threadimp::personality::refuse_swapped_local(__func__, "ctx", ctx);
   try {
     const int error = Handlers::get().add(fd, reinterpret_cast<Handlers::Function>(han), ctx);
@@ -173,6 +172,6 @@ int sigioset(int fd, lwp_function_ han, void* ctx) {
 }
 
 int sigioclr(int fd) {
-  Family::get(__func__);
+  ThreadTable::get(__func__);
   return Handlers::get().remove(fd) ? 0 : -1;
 }

@@ -2,12 +2,12 @@
 
 #include <lwp.h>
 
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace {
 
 [[noreturn]] void refuse(const char* call) {
-  threadimp::personality::fault(call, "it served only ports of the original library");
+  threadimp::sched::fault(call, "it served only ports of the original library");
 }
 
 }  // namespace

@@ -5,13 +5,13 @@
 
 #include <lwp.h>
 
-#include "threadimp/lineage/family.h"
+#include "threadimp/personality/common/thread_table.h"
 
 extern "C" pcb* currp;
 
 namespace threadimp::rex {
 
-struct Process : pcb, personality::Member<Process> {
+struct Process : pcb, personality::TableEntry<Process> {
   static constexpr const char* kInitCall = "initlp";
 
   Process() : pcb{} {}
@@ -31,15 +31,15 @@ struct Process : pcb, personality::Member<Process> {
   }
 };
 
-using Family = personality::Family<Process>;
+using ThreadTable = personality::ThreadTable<Process>;
 
 // After initlp, on its kernel thread, and outside an I/O handler.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local bool may_switch;
 
 inline void require_may_block(const char* call) {
   if (!may_switch) [[unlikely]] {
-    Family::get(call);
-    personality::fault(call, "called in an I/O handler, which must not block");
+    ThreadTable::get(call);
+    sched::fault(call, "called in an I/O handler, which must not block");
   }
 }
 

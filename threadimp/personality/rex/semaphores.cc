@@ -1,18 +1,19 @@
 // Rex's semaphores, and the queues that clients build their own with.
 
-#include "threadimp/lineage/semaphores.h"
+#include "threadimp/personality/common/semaphores.h"
 
 #include <lwp.h>
 
 #include <cstdlib>
 
-#include "threadimp/lineage/turns.h"
+#include "threadimp/personality/common/scheduling.h"
 #include "threadimp/personality/rex/process.h"
 
 namespace personality = threadimp::personality;
-using personality::fault;
+namespace sched = threadimp::sched;
 using personality::Semaphores;
-using threadimp::rex::Family;
+using sched::fault;
+using threadimp::rex::ThreadTable;
 
 namespace {
 
@@ -34,26 +35,26 @@ sem* creats(int count) {
 }
 
 void waits(sem* s) {
-  Family& family = Family::get(__func__);
+  ThreadTable& table = ThreadTable::get(__func__);
   if (!Semaphores::count_down(__func__, s != nullptr ? &s->count : nullptr)) return;
   threadimp::rex::require_may_block(__func__);
   Semaphores::Tickets& tickets = tickets_of(*s);
-  if (currp == nullptr) currp = &family.caller(__func__);
+  if (currp == nullptr) currp = &table.caller(__func__);
   s->q.tail = currp;
   if (s->q.head == nullptr) s->q.head = currp;
-  family.semaphores().wait(__func__, tickets);
+  table.semaphores().wait(__func__, tickets);
 }
 
 void signals(sem* s) {
-  Family& family = Family::get(__func__);
+  ThreadTable& table = ThreadTable::get(__func__);
   if (!Semaphores::count_up(__func__, s != nullptr ? &s->count : nullptr)) return;
   Semaphores::Tickets& tickets = tickets_of(*s);
-  const int woken = family.semaphores().release(tickets);
+  const int woken = table.semaphores().release(tickets);
   if (tickets.empty()) {
     s->q = {};
   } else {
     const ThreadImp* next = Semaphores::first_alive(tickets);
-    s->q.head = next != nullptr ? Family::record_of(next) : s->q.tail;
+    s->q.head = next != nullptr ? ThreadTable::record_of(next) : s->q.tail;
   }
   personality::yield_to_higher(woken);
 }

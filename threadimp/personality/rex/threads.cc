@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <span>
 
-#include "threadimp/lineage/settings.h"
-#include "threadimp/lineage/turns.h"
+#include "threadimp/personality/common/scheduling.h"
+#include "threadimp/personality/common/settings.h"
 #include "threadimp/personality/rex/process.h"
 
 pcb* currp = nullptr;
@@ -16,23 +16,24 @@ pcb* currp = nullptr;
 constinit thread_local bool threadimp::rex::may_switch = false;
 
 namespace personality = threadimp::personality;
-using personality::fault;
-using personality::State;
-using threadimp::rex::Family;
+namespace sched = threadimp::sched;
+using sched::fault;
+using sched::State;
 using threadimp::rex::may_switch;
 using threadimp::rex::Process;
 using threadimp::rex::require_may_block;
+using threadimp::rex::ThreadTable;
 
 namespace {
 
-void publish(ThreadImp* next) { currp = Family::record_of(next); }
+void publish(ThreadImp* next) { currp = ThreadTable::record_of(next); }
 
 // A record begins with its pcb.
 constinit personality::Publication publication{publish, 0, static_cast<void*>(&currp), nullptr};
 
 Process& named_or_caller(const char* call, pcb* handle) {
-  Family& family = Family::get(call);
-  if (handle == nullptr) currp = handle = &family.caller(call);
+  ThreadTable& table = ThreadTable::get(call);
+  if (handle == nullptr) currp = handle = &table.caller(call);
   return *static_cast<Process*>(handle);
 }
 
@@ -45,45 +46,44 @@ bool is_in_reschedp(const Process& process) { return process.thread->state == St
 
 // The running thread cannot stand in the ready queue a second time, so this stands there for it.
 void give_up_place(intptr_t argument, intptr_t /*p2*/, intptr_t /*p3*/) {
-  const Process& process = Family::errand_arrives(argument);
+  const Process& process = ThreadTable::background_begins(argument);
   if (!is_in_reschedp(process)) return;
-  personality::wake(process.thread, 0);
-  personality::move_to_front(process.thread);
+  sched::wake(process.thread, 0);
+  sched::move_to_front(process.thread);
 }
 
-void destroy_ready_threads(Family& family) {
-  for (auto next = family.living().begin(); next != family.living().end();) {
+void destroy_ready_threads(ThreadTable& table) {
+  for (auto next = table.living().begin(); next != table.living().end();) {
     Process& process = *next++;
-    const bool is_ready = process.thread->state == State::kReady || process.errand != nullptr;
-    if (is_ready && &process != currp && !process.runs_handlers())
-      family.destroy("initlp", process);
+    const bool is_ready = process.thread->state == State::kReady || process.background != nullptr;
+    if (is_ready && &process != currp && !process.runs_handlers()) table.destroy("initlp", process);
   }
 }
 
 }  // namespace
 
 pcb* initlp(int pri) {
-  if (Family::started()) require_may_block(__func__);
+  if (ThreadTable::started()) require_may_block(__func__);
   const int interval = personality::wanted_poll_interval(__func__, "GTHREAD_REX_LCOUNT");
   pri = personality::clamp_priority(pri);
-  Process* process = Family::start(pri, publish, {.interval = interval});
+  Process* process = ThreadTable::start(pri, publish, {.interval = interval});
   if (process == nullptr) return nullptr;
   process->pri = pri;
   process->envp = nullptr;
   currp = process;
-  publication.key = Family::key();
+  publication.key = ThreadTable::key();
   may_switch = true;
-  destroy_ready_threads(Family::get(__func__));
+  destroy_ready_threads(ThreadTable::get(__func__));
   threadimp::rex::disarm_sigio();
   return process;
 }
 
 pcb* creatp(int pri, lwp_function_ entry, int size, int argc, char** argv, void* envp) {
-  Family& family = Family::get(__func__);
+  ThreadTable& table = ThreadTable::get(__func__);
   if (entry == nullptr) fault(__func__, "the entry function is null");
   personality::refuse_swapped_local(__func__, "argv", argv);
   personality::refuse_swapped_local(__func__, "envp", envp);
-  Process* process = family.create(__func__, pri, size, run_entry);
+  Process* process = table.create(__func__, pri, size, run_entry);
   if (process == nullptr) return nullptr;
   const std::span stack = personality::stack_of(process->thread, size);
   process->sbtm = stack.data();
@@ -101,7 +101,7 @@ pcb* creatp(int pri, lwp_function_ entry, int size, int argc, char** argv, void*
     return personality::yield_and_publish(publication);
   }
   // A handler outranks every thread, so there is nobody for it to yield to.
-  Family::get(__func__);
+  ThreadTable::get(__func__);
 }
 
 void reschedp() {
@@ -111,11 +111,12 @@ void reschedp() {
 
 void readyp(pcb* p) {
   Process& process = named_or_caller(__func__, p);
-  if (process.thread == nullptr || process.errand != nullptr) return;
-  if (process.thread != personality::self()) {
+  if (process.thread == nullptr || process.background != nullptr) return;
+  if (process.thread != sched::self()) {
     if (is_in_reschedp(process)) Thread_Ready(process.thread);
   } else if (may_switch) {
-    Family::send_errand(__func__, process, personality::Urgency::kInTurn, give_up_place);
+    ThreadTable::start_background_for(__func__, process, personality::Urgency::kInTurn,
+                                      give_up_place);
   }
 }
 
@@ -132,14 +133,14 @@ void suicidep() {
 }
 
 void destroyp(pcb* p) {
-  Family& family = Family::get(__func__);
+  ThreadTable& table = ThreadTable::get(__func__);
   if (p == nullptr) fault(__func__, "the thread is null");
   Process& process = *static_cast<Process*>(p);
   if (process.runs_handlers()) {
     fault(__func__, "the thread is the one that runs I/O handlers");
   }
   process.dead = 1;
-  family.destroy(__func__, process);
+  table.destroy(__func__, process);
 }
 
 void* getenvp(pcb* p) { return named_or_caller(__func__, p).envp; }
@@ -153,14 +154,12 @@ int btmcurrp() {
 int sizecurrp() { return named_or_caller(__func__, nullptr).size; }
 
 void delayp(long usec) {
-  Family::get(__func__);
+  ThreadTable::get(__func__);
   if (usec < 0) fault(__func__, "the delay is negative (%ld)", usec);
   if (usec == 0) return yieldp();
   require_may_block(__func__);
-  const personality::Deadline deadline =
-      std::min(personality::deadline_after(usec), personality::kForever - 1);
-  if (personality::park(nullptr, State::kTime, deadline, 0, personality::Interruptible::kNo) ==
-      ENOMEM) {
+  const sched::Deadline deadline = std::min(sched::deadline_after(usec), sched::kForever - 1);
+  if (sched::park(nullptr, State::kTime, deadline, 0, sched::Interruptible::kNo) == ENOMEM) {
     fault(__func__, "out of memory");
   }
 }

@@ -5,13 +5,13 @@
 #include <new>
 #include <utility>
 
-#include "threadimp/personality.h"
 #include "threadimp/personality/syncrun/instance.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace syncrun {
 namespace {
 
-namespace package = threadimp::personality;
+namespace package = threadimp::sched;
 
 bool has_work(const syncrun_t& srun) {
   return leninitqueue_syncrun(&srun) > 0 || lenrunqueue_syncrun(&srun) > 0 ||
@@ -178,9 +178,9 @@ void serve_as_thread(intptr_t claimed_bridge, intptr_t /*p2*/, intptr_t /*p3*/) 
 }  // namespace syncrun
 
 using syncrun::Bridge;
-using threadimp::personality::deadline_after;
-using threadimp::personality::State;
-using threadimp::personality::Watch;
+using threadimp::sched::deadline_after;
+using threadimp::sched::State;
+using threadimp::sched::Watch;
 
 int serve_syncrun(syncrun_t* srun) {
   int error = 0;

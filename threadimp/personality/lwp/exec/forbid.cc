@@ -6,7 +6,7 @@
 #include <mutex>
 #include <utility>
 
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace {
 
@@ -42,7 +42,7 @@ void Forbid() {
 
 void Permit() {
   if (brackets.forbids == brackets.disables) {
-    threadimp::personality::fault(__func__, "there is no Forbid to match it");
+    threadimp::sched::fault(__func__, "there is no Forbid to match it");
   }
   if (--brackets.forbids == 0) processor.unlock();
 }
@@ -54,7 +54,7 @@ void Disable() {
 
 void Enable() {
   if (brackets.disables == 0) {
-    threadimp::personality::fault(__func__, "there is no Disable to match it");
+    threadimp::sched::fault(__func__, "there is no Disable to match it");
   }
   if (--brackets.disables == 0) unblock_signals();
   Permit();

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "threadimp/personality.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace {
 
@@ -12,7 +12,7 @@ Node* end_of(List* list) { return reinterpret_cast<Node*>(&list->lh_Tail); }
 
 void require_list(const List* list, const char* call) {
   if (list == nullptr || list->lh_Head == nullptr) {
-    threadimp::personality::fault(call, "the list is null, or NewList has not prepared it");
+    threadimp::sched::fault(call, "the list is null, or NewList has not prepared it");
   }
 }
 
@@ -61,7 +61,7 @@ void Enqueue(List* list, Node* node) {
 
 void Remove(Node* node) {
   if (node == nullptr || node->ln_Pred == nullptr || node->ln_Pred->ln_Succ != node) {
-    threadimp::personality::fault(__func__, "the node is in no list");
+    threadimp::sched::fault(__func__, "the node is in no list");
   }
   unlink(node);
 }

@@ -2,13 +2,13 @@
 #include <exec/memory.h>
 #include <exec/ports.h>
 
-#include "threadimp/personality.h"
 #include "threadimp/personality/lwp/exec/arrival.h"
 #include "threadimp/personality/lwp/exec/forbid.h"
+#include "threadimp/scheduler/interface.h"
 
 using threadimp::lwp::Forbidden;
 using threadimp::lwp::require_port;
-using threadimp::personality::fault;
+using threadimp::sched::fault;
 
 namespace threadimp::lwp {
 
@@ -61,7 +61,7 @@ bool is_public(const MsgPort* port) {
 
 void require_message(const Message* message, const char* call) {
   if (message == nullptr) fault(call, "the message is null");
-  if (threadimp::personality::in_swapped_frames(message)) {
+  if (threadimp::sched::in_swapped_frames(message)) {
     fault(call, "the message is in the frames of a swapped thread, which are away while it waits");
   }
 }

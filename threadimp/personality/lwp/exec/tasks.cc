@@ -12,13 +12,13 @@
 #include <csignal>
 #include <new>
 
-#include "threadimp/personality.h"
 #include "threadimp/personality/lwp/exec/forbid.h"
+#include "threadimp/scheduler/interface.h"
 
 namespace {
 
 using threadimp::lwp::Forbidden;
-using threadimp::personality::fault;
+using threadimp::sched::fault;
 
 constexpr ULONG kSystemSignals = 0xFFFF;
 constexpr LONG kSignalCount = 32;

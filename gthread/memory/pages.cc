@@ -1,0 +1,84 @@
+#include "gthread/memory/pages.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <cstdint>
+
+#include "gthread/memory/leaks.h"
+#include "gthread/memory/memcheck.h"
+
+namespace gthread::internal {
+namespace {
+
+// MADV_GUARD_INSTALL, from Linux 6.13. Unlike mprotect it splits no mapping, so the number of
+// stacks is not bound by vm.max_map_count.
+constexpr int kInstallGuard = 102;
+
+char* map_anywhere(size_t bytes, Placement placement) {
+  const int low = placement == Placement::kBelow2GiB ? arch::kMapBelow2GiB : 0;
+  // MAP_STACK keeps huge pages out, which would make untouched bytes resident.
+  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | low, -1, 0);
+  return start == MAP_FAILED ? nullptr : static_cast<char*>(start);
+}
+
+char* map_aligned(size_t bytes, Placement placement, size_t alignment) {
+  // The kernel puts a mapping next to the last one, so after the first this is nearly always right.
+  char* start = map_anywhere(bytes, placement);
+  if (reinterpret_cast<uintptr_t>(start) % alignment == 0) return start;
+  unmap_pages(start, bytes);
+
+  const size_t spare = alignment - arch::kPageBytes;
+  start = map_anywhere(bytes + spare, placement);
+  if (start == nullptr) return nullptr;
+  const size_t before = -reinterpret_cast<uintptr_t>(start) % alignment;
+  if (before > 0) unmap_pages(start, before);
+  if (before < spare) unmap_pages(start + before + bytes, spare - before);
+  return start + before;
+}
+
+}  // namespace
+
+char* map_pages(size_t bytes, Placement placement, size_t alignment) {
+  char* start = map_aligned(bytes, placement, alignment);
+  if (start != nullptr) tools::leaks::add_root(start, {start, bytes});
+  return start;
+}
+
+char* map_stack(size_t bytes, size_t guard_bytes, Placement placement, size_t alignment) {
+  char* start = map_aligned(bytes, placement, alignment);
+  if (start == nullptr) return nullptr;
+  const int saved_errno = errno;
+  if (madvise(start, guard_bytes, kInstallGuard) != 0 &&
+      mprotect(start, guard_bytes, PROT_NONE) != 0) {
+    unmap_pages(start, bytes);
+    return nullptr;
+  }
+  // A leak checker cannot tell this kind of guard from memory, and must keep out of it.
+  tools::leaks::add_root(start, {start + guard_bytes, bytes - guard_bytes});
+  tools::memcheck::mark(tools::memcheck::kMakeInaccessible, start, start + guard_bytes);
+  errno = saved_errno;
+  return start;
+}
+
+void unmap_pages(void* start, size_t bytes) {
+  const int saved_errno = errno;
+  tools::leaks::remove_root(start);
+  // At vm.max_map_count the kernel cannot make a hole, but it can still take the memory back.
+  if (munmap(start, bytes) != 0) madvise(start, bytes, MADV_DONTNEED);
+  errno = saved_errno;
+}
+
+StackBounds kernel_thread_stack() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* low = nullptr;
+  size_t bytes = 0;
+  pthread_attr_getstack(&attributes, &low, &bytes);
+  pthread_attr_destroy(&attributes);
+  return {static_cast<char*>(low), static_cast<char*>(low) + bytes};
+}
+
+}  // namespace gthread::internal

@@ -1,0 +1,37 @@
+// Memory straight from the kernel, for stacks and pools.
+
+#ifndef GTHREAD_MEMORY_PAGES_H_
+#define GTHREAD_MEMORY_PAGES_H_
+
+#include <cstddef>
+
+#include "gthread/arch/arch.h"
+
+namespace gthread::internal {
+
+enum class Placement : bool { kAnywhere, kBelow2GiB };
+
+constexpr size_t round_up(size_t value, size_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+// Zeroed pages at a multiple of `alignment`, or null.
+char* map_pages(size_t bytes, Placement placement, size_t alignment = arch::kPageBytes);
+
+// The same, of which the lowest `guard_bytes` fault when touched.
+char* map_stack(size_t bytes, size_t guard_bytes, Placement placement,
+                size_t alignment = arch::kPageBytes);
+
+// Leaves errno alone.
+void unmap_pages(void* start, size_t bytes);
+
+// The calling kernel thread's own stack; both null if they cannot be found.
+struct StackBounds {
+  char* low = nullptr;
+  char* high = nullptr;
+};
+StackBounds kernel_thread_stack();
+
+}  // namespace gthread::internal
+
+#endif  // GTHREAD_MEMORY_PAGES_H_

@@ -1,0 +1,140 @@
+#include "threadimp/offload/helper_pool.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <new>
+
+#include "threadimp/scheduler/scheduler.h"
+
+namespace threadimp::internal {
+namespace {
+
+constexpr std::chrono::seconds kIdleLife{10};
+
+constinit HelperPool* pool = nullptr;
+
+}  // namespace
+
+HelperPool* HelperPool::get() {
+  static const bool ready = (pool = new (std::nothrow) HelperPool) != nullptr &&
+                            pthread_atfork(before_fork, after_fork, in_child_of_fork) == 0;
+  return ready ? pool : nullptr;
+}
+
+void HelperPool::set_limit(size_t limit) {
+  const std::lock_guard lock(mutex_);
+  limit_ = limit;
+  start_helpers();
+  has_work_.notify_all();
+}
+
+int HelperPool::submit(Job& job) {
+  std::unique_lock lock(mutex_);
+  try {
+    job.place_ = queued_.insert(queued_.end(), &job);
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
+  }
+  job.stage_ = Job::Stage::kQueued;
+  job.scheduler_ = this_scheduler;
+  if (const int error = start_helpers(); error != 0 && helpers_ == 0) {
+    withdraw(job);
+    return error;
+  }
+  lock.unlock();
+  has_work_.notify_one();
+  return 0;
+}
+
+bool HelperPool::withdraw(Job& job) {
+  if (job.stage_ == Job::Stage::kRunning) {
+    job.stage_ = Job::Stage::kLetGo;
+    return false;
+  }
+  if (job.stage_ == Job::Stage::kQueued) queued_.erase(job.place_);
+  job.stage_ = Job::Stage::kOutside;
+  return true;
+}
+
+int HelperPool::start_helpers() {
+  const size_t wanted = std::min(limit_, queued_.size() + running_.size());
+  if (helpers_ >= wanted) return 0;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  sigset_t blocked;
+  sigfillset(&blocked);
+  // A crash whose signal is blocked kills the process without calling its handler.
+  for (const int crash : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, crash);
+  sigset_t mask;
+  pthread_sigmask(SIG_SETMASK, &blocked, &mask);
+  const auto start = [](void* self) -> void* {
+    pthread_setname_np(pthread_self(), "blocking call");
+    static_cast<HelperPool*>(self)->serve();
+    return nullptr;
+  };
+  int error = 0;
+  while (helpers_ < wanted && error == 0) {
+    pthread_t helper;
+    error = pthread_create(&helper, &attributes, start, this);
+    if (error == 0) ++helpers_;
+  }
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  pthread_attr_destroy(&attributes);
+  return error;
+}
+
+void HelperPool::serve() {
+  std::unique_lock lock(mutex_);
+  const auto is_needed = [this] { return !queued_.empty() || helpers_ > limit_; };
+  while (has_work_.wait_for(lock, kIdleLife, is_needed) && helpers_ <= limit_) {
+    Job* job = queued_.front();
+    running_.splice(running_.end(), queued_, job->place_);
+    job->stage_ = Job::Stage::kRunning;
+    lock.unlock();
+    job->run();
+    lock.lock();
+    if (job->stage_ == Job::Stage::kLetGo) {
+      // It counts as running until then, so that this helper is not taken for a free one.
+      const auto place = job->place_;
+      *place = nullptr;
+      lock.unlock();
+      job->dispose();
+      lock.lock();
+      running_.erase(place);
+    } else {
+      running_.erase(job->place_);
+      job->stage_ = Job::Stage::kOutside;
+      job->report(0);
+    }
+  }
+  --helpers_;
+  // This helper may have been woken for a job, and have left because of the limit.
+  has_work_.notify_one();
+}
+
+void HelperPool::before_fork() { pool->mutex_.lock(); }
+
+void HelperPool::after_fork() { pool->mutex_.unlock(); }
+
+// The helpers are gone. Queued jobs fail too, or both processes would carry them out.
+void HelperPool::in_child_of_fork() {
+  for (std::list<Job*>* jobs : {&pool->running_, &pool->queued_}) {
+    for (Job* job : *jobs) {
+      if (job == nullptr || job->stage_ == Job::Stage::kLetGo) continue;
+      job->stage_ = Job::Stage::kOutside;
+      if (job->scheduler_ == this_scheduler) job->report(ECHILD);
+    }
+    jobs->clear();
+  }
+  pool->helpers_ = 0;
+  // It still counts the parent's helpers as waiters, so it can be neither used nor destroyed.
+  new (&pool->has_work_) std::condition_variable;
+  after_fork();
+}
+
+}  // namespace threadimp::internal

@@ -1,0 +1,246 @@
+#include "threadimp/scheduler/choose_next.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <list>
+#include <new>
+
+#include "threadimp/debug/debug.h"
+#include "threadimp/debug/simulation.h"
+#include "threadimp/scheduler/ending.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/wait.h"
+
+namespace threadimp::internal {
+namespace {
+
+using sched::PollPolicy;
+using sched::wake;
+
+// How long busy threads should go between polls. A poll takes about a thousandth of that.
+constexpr Deadline kTickNanoseconds = 200'000;
+
+void run_notifiers(Scheduler& scheduler) {
+  if (!scheduler.notifiers.has_pending()) return;
+  const SlowPathScope no_switching(scheduler, kInCallback);
+  scheduler.notifiers.answer();
+}
+
+void collect_timers(Scheduler& scheduler) {
+  TimerHeap& timers = scheduler.timers;
+  if (timers.empty()) return;
+  const Deadline now = sched::now();
+  // No wait may time out while its descriptor is ready.
+  if (timers.earliest() <= now && scheduler.poller.has_backlog()) {
+    scheduler.poller.collect(kAtOnce, scheduler.due);
+  }
+  while (timers.earliest() <= now) {
+    ThreadImp* waiter = timers.first();
+    timers.remove(waiter);
+    if (waiter->queue != &scheduler.due) make_due(waiter, ETIMEDOUT, scheduler.due);
+  }
+}
+
+void sort_due(Scheduler& scheduler) {
+  WaitQueue& due = scheduler.due;
+  std::list<ThreadImp*> waiters;
+  try {
+    for (ThreadImp* at = due.head; at != nullptr; at = due.after(at)) waiters.push_back(at);
+  } catch (const std::bad_alloc&) {
+    return;  // Out of order is better than not at all.
+  }
+  waiters.sort(scheduler.policy.wakes_before);
+  due = {};
+  for (ThreadImp* waiter : waiters) due.push_back(waiter);
+}
+
+void wake_due(Scheduler& scheduler) {
+  WaitQueue& due = scheduler.due;
+  if (due.empty()) return;
+  if (scheduler.policy.wakes_before != nullptr && due.after(due.head) != nullptr) {
+    sort_due(scheduler);
+  }
+  while (!due.empty()) wake(due.head, due.head->result);
+}
+
+// Whether threads run in the order of their events, however those are divided among polls.
+bool may_batch(const Scheduler& scheduler) {
+  return scheduler.policy.interval == PollPolicy::kAdaptive &&
+         scheduler.policy.wakes_before == nullptr && !scheduler.poller.sees_priorities();
+}
+
+void collect_descriptors(Scheduler& scheduler, Deadline deadline, Poller::Extent extent) {
+  Poller& poller = scheduler.poller;
+  // It is closed here only in the child of a fork, or if a notifier is all that needs it.
+  if (const int error = poller.open()) {
+    fault("the poller", "cannot open its descriptors: %s", std::strerror(error));
+  }
+  const bool blocks = deadline != kAtOnce;
+  if (blocks && !scheduler.notifiers.listen_on(poller.event_fd())) deadline = kAtOnce;
+  poller.collect(deadline, scheduler.due, may_batch(scheduler) ? extent : Poller::Extent::kAll);
+  if (blocks && !scheduler.embedded) scheduler.notifiers.listen_on(-1);
+}
+
+// Wakes whatever is due, having blocked until there may be something or until `deadline`.
+void poll_until(Scheduler& scheduler, Deadline deadline,
+                Poller::Extent extent = Poller::Extent::kAll) {
+  const NotifierQueue& notifiers = scheduler.notifiers;
+  const bool blocks = deadline != kAtOnce;
+  if (scheduler.external_waits > 0 || scheduler.embedded ||
+      (blocks &&
+       (notifiers.expects_any() || (notifiers.has_notifiers() && scheduler.poller.open() == 0)))) {
+    collect_descriptors(scheduler, deadline, extent);
+  } else if (blocks) {
+    const timespec time = to_timespec(deadline);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr);
+  }
+  collect_timers(scheduler);
+  wake_due(scheduler);
+  run_notifiers(scheduler);
+}
+
+bool has_pollable_waits(const Scheduler& scheduler) {
+  return !scheduler.timers.empty() || scheduler.external_waits > 0;
+}
+
+// The reschedules that took kTickNanoseconds lately. It falls at once, and rises by doubling.
+int32_t adapt_interval(Scheduler& scheduler) {
+  int32_t& interval = scheduler.adaptive_interval;
+  if (!has_pollable_waits(scheduler)) {
+    interval = 1;
+    return kLongestTick;
+  }
+  const Deadline now = sched::now();
+  const int64_t elapsed = std::max<int64_t>(now - scheduler.last_tick, 1);
+  scheduler.last_tick = now;
+  interval = static_cast<int32_t>(std::clamp<int64_t>(interval * kTickNanoseconds / elapsed, 1,
+                                                      std::min(2 * interval, kLongestTick)));
+  return interval;
+}
+
+void tick(Scheduler& scheduler) {
+  const PollPolicy& policy = scheduler.policy;
+  const ThreadImp* best = scheduler.ready.best();
+  const bool defers =
+      may_batch(scheduler) && scheduler.poller.defers_after(scheduler.adaptive_interval);
+  int32_t interval = policy.interval;
+  if (interval == PollPolicy::kAdaptive) interval = adapt_interval(scheduler);
+  if (interval == PollPolicy::kNever) interval = kLongestTick;
+  scheduler.until_tick = interval - 1;
+
+  if (defers) {
+    collect_timers(scheduler);
+  } else if (best != nullptr && (policy.interval != PollPolicy::kNever ||
+                                 priority_of(best->level) < policy.idle_priority)) {
+    // With no thread ready, a poll follows anyway.
+    poll_until(scheduler, kAtOnce, Poller::Extent::kOneBatch);
+  }
+  wake_due(scheduler);
+  wake_undertaker(scheduler);
+  if (scheduler.master->state == State::kStep) {
+    scheduler.master->level = kUrgentLevel;
+    wake(scheduler.master, 0);
+  }
+}
+
+void handle_deadlock(Scheduler& scheduler) {
+  ThreadImp* master = scheduler.master;
+  const bool can_be_told =
+      is_waiting(master) && !has(master, kUninterruptible) && master->state != State::kSuspend;
+  if (can_be_told || master->state == State::kRun) return wake(master, EDEADLK);
+  // What follows may need more stack than a static thread has.
+  sched::call_on_master_stack(
+      [](void* /*unused*/) -> intptr_t {
+        const Scheduler& own = *this_scheduler;
+        if (own.policy.on_deadlock != nullptr) {
+          own.policy.on_deadlock();
+          return 0;
+        }
+        if (own.counts.living() == 0 && has_ended(own.master)) std::exit(0);
+        Thread_Dump(STDERR_FILENO);
+        fault("the scheduler", "deadlock: the master and %zu other threads can never wake",
+              own.counts.living());
+      },
+      nullptr);
+}
+
+// One attempt to find a thread when none is ready.
+void idle(Scheduler& scheduler) {
+  scheduler.poller.note_idle();
+  if (scheduler.undertaker.has_work()) return wake_undertaker(scheduler);
+  if (!scheduler.due.empty()) return wake_due(scheduler);
+  ThreadImp* master = scheduler.master;
+  if (master->state == State::kDispatch) {
+    poll_until(scheduler, kAtOnce);
+    if (!scheduler.ready.empty()) return;
+  }
+  scheduler.undertaker.rest(scheduler.counts.living_swapped());
+  scheduler.timers.rest();
+  if (master->state == State::kDispatch || master->state == State::kStep ||
+      (master->state == State::kRun && scheduler.counts.living() == 0)) {
+    return wake(master, 0);
+  }
+  if (!has_pollable_waits(scheduler) && !scheduler.notifiers.expects_any()) {
+    if (scheduler.notifiers.has_pending()) return run_notifiers(scheduler);
+    return handle_deadlock(scheduler);
+  }
+  poll_until(scheduler,
+             (scheduler.slow_reasons & kVirtualClock) != 0 ? debug::pass_virtual_time(scheduler)
+                                                           : scheduler.timers.earliest(),
+             Poller::Extent::kOneBatch);
+  if (scheduler.policy.interval == PollPolicy::kAdaptive) {
+    // That was as good as a tick, and the time spent blocked says nothing about the threads.
+    scheduler.until_tick = scheduler.adaptive_interval;
+    scheduler.last_tick = sched::now();
+  }
+}
+
+}  // namespace
+
+[[gnu::noinline]] ThreadImp* choose_next(Scheduler& scheduler) {
+  const int saved_errno = errno;
+  if ((scheduler.slow_reasons & kObserved) != 0) debug::before_choice(scheduler);
+  run_notifiers(scheduler);
+  if ((scheduler.slow_reasons & kEagerTimers) != 0) {
+    sched::poll_timers();
+    if (scheduler.timers.empty()) scheduler.slow_reasons &= ~kEagerTimers;
+  }
+  if (scheduler.until_tick < 0) tick(scheduler);
+  while (scheduler.ready.empty()) idle(scheduler);
+  if ((scheduler.slow_reasons & kObserved) != 0) debug::after_choice(scheduler);
+  errno = saved_errno;
+  return scheduler.ready.best();
+}
+
+}  // namespace threadimp::internal
+
+namespace threadimp::sched {
+
+const PollPolicy& poll_policy() { return internal::scheduler(__func__).policy; }
+
+void set_poll_policy(const PollPolicy& policy) {
+  internal::Scheduler& scheduler = internal::scheduler(__func__);
+  scheduler.policy = policy;
+  scheduler.until_tick = (policy.interval > 0 ? policy.interval : internal::kLongestTick) - 1;
+  scheduler.slow_reasons &= ~internal::kEagerTimers;
+  if (policy.eager_timers) scheduler.slow_reasons |= internal::kEagerTimers;
+}
+
+void poll_timers() {
+  internal::Scheduler& scheduler = internal::scheduler(__func__);
+  internal::collect_timers(scheduler);
+  internal::wake_due(scheduler);
+}
+
+void poll() {
+  const int saved_errno = errno;
+  internal::poll_until(internal::scheduler(__func__), kAtOnce);
+  errno = saved_errno;
+}
+
+}  // namespace threadimp::sched

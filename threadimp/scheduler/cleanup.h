@@ -1,0 +1,50 @@
+#ifndef THREADIMP_SCHEDULER_CLEANUP_H_
+#define THREADIMP_SCHEDULER_CLEANUP_H_
+
+#include <threadimp.h>
+
+#include "threadimp/scheduler/thread.h"
+
+namespace threadimp::internal {
+
+// Something to be put right when a thread ends, even if it is killed or calls Thread_Terminate: a
+// lock that it holds, or a wait with state outside its record. It must not be in a thread's frames.
+//
+// A thread's cleanups are a list in its per-thread data. They are run newest first, after the
+// client's own destructors have had their turn.
+class Cleanup {
+ public:
+  Cleanup() = default;
+  Cleanup(const Cleanup&) = delete;
+  Cleanup& operator=(const Cleanup&) = delete;
+
+  // Makes sure that `thread` can be given cleanups. 0, ENOMEM, or EAGAIN if no key is left.
+  static int prepare(ThreadImp* thread);
+
+  static bool any_for(const ThreadImp* thread);
+
+  // `thread` has been prepared.
+  void attach(ThreadImp* thread);
+  void detach();
+
+  // Null unless it is attached.
+  [[nodiscard]] ThreadImp* thread() const { return thread_; }
+
+ protected:
+  ~Cleanup() = default;
+
+  // Its thread is ending, and it has been detached. The caller is that thread or its killer.
+  virtual void clean_up() = 0;
+
+ private:
+  static void run_all(void* newest);
+
+  ThreadImp* thread_ = nullptr;
+  Cleanup* older_ = nullptr;
+  Cleanup* newer_ = nullptr;
+  bool postponed_ = false;
+};
+
+}  // namespace threadimp::internal
+
+#endif  // THREADIMP_SCHEDULER_CLEANUP_H_

@@ -1,0 +1,149 @@
+#include "threadimp/scheduler/ending.h"
+
+#include <cxxabi.h>
+#include <threadimp.h>
+
+#include <cerrno>
+
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/switch.h"
+#include "threadimp/scheduler/wait.h"
+
+namespace threadimp::internal {
+namespace {
+
+// Hands a thread that has ended to the Undertaker. True if it is time for a burial.
+[[gnu::always_inline]] inline bool retire(Scheduler& scheduler, ThreadImp* thread) {
+  ++scheduler.counts.ended;
+  if (has(thread, kBackground)) [[unlikely]] {
+    ++scheduler.counts.background_ended;
+  }
+  if (scheduler.swapper.Occupant == &thread->cb) [[likely]] {
+    scheduler.swapper.Occupant = nullptr;
+  }
+  if (GTHREAD_STATIC(&thread->cb)) [[unlikely]] {
+    --scheduler.counts.living_static;
+  }
+  return scheduler.undertaker.receive(&thread->cb);
+}
+
+// The same for any thread, even the master or one with joiners.
+void announce_and_retire(Scheduler& scheduler, ThreadImp* thread) {
+  if (!thread->joiners.empty()) {
+    set_flag(thread, kJoinable, false);
+    sched::wake_all(thread->joiners, 0);
+  }
+  if (thread != scheduler.master && retire(scheduler, thread)) wake_undertaker(scheduler);
+}
+
+[[gnu::noinline]] void end_with_cleanup(Scheduler& scheduler, ThreadImp* self) {
+  if (self->data != nullptr) destroy_data(self);
+  scheduler.ready.remove(self);
+  self->state = State::kEnded;
+  announce_and_retire(scheduler, self);
+  reschedule(scheduler, self, scheduler.ready.best());
+}
+
+[[gnu::noinline]] void end_before_burial(Scheduler& scheduler, ThreadImp* self) {
+  wake_undertaker(scheduler);
+  reschedule(scheduler, self, scheduler.ready.best());
+}
+
+void let_go(Scheduler& scheduler, ThreadImp* thread) {
+  set_flag(thread, kJoinable, false);
+  if (thread->state == State::kBuried) release_record(scheduler, thread);
+}
+
+}  // namespace
+
+void end_running_thread(GThread_CB cb) {
+  Scheduler& scheduler = *this_scheduler;
+  ThreadImp* self = thread_of(cb);
+  if (self->data != nullptr || !self->joiners.empty() || self == scheduler.master) [[unlikely]] {
+    return end_with_cleanup(scheduler, self);
+  }
+  ThreadImp* next = scheduler.ready.leave(self);
+  self->state = State::kEnded;
+  if (retire(scheduler, self)) [[unlikely]] {
+    return end_before_burial(scheduler, self);
+  }
+  reschedule(scheduler, self, next);
+}
+
+void wake_undertaker(Scheduler& scheduler) {
+  if (!scheduler.undertaker.has_work() || !is_waiting(scheduler.undertaker_thread)) return;
+  make_ready(scheduler, scheduler.undertaker_thread, 0);
+  // Its turn is not one of those that a client counts.
+  ++scheduler.until_tick;
+}
+
+void bury_dead(Scheduler& scheduler) {
+  scheduler.undertaker.bury_all([&](GThread_CB cb) {
+    ThreadImp* thread = thread_of(cb);
+    if (has(thread, kBackground | kJoinable)) [[unlikely]] {
+      if (has(thread, kBackground)) ++scheduler.counts.background_buried;
+      thread->state = State::kBuried;
+      if (has(thread, kJoinable)) return;
+    }
+    release_record(scheduler, thread);
+  });
+  scheduler.counts.buried = scheduler.counts.ended;
+}
+
+void run_undertaker(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
+  Scheduler& scheduler = *this_scheduler;
+  while (true) {
+    bury_dead(scheduler);
+    block(scheduler, nullptr, State::kSuspend, 0, Interruptible::kNo);
+  }
+}
+
+}  // namespace threadimp::internal
+
+namespace internal = threadimp::internal;
+using internal::Scheduler;
+using internal::State;
+
+void threadimp::sched::kill(ThreadImp* thread) {
+  Scheduler& scheduler = internal::scheduler(__func__);
+  internal::check_handle(scheduler, thread, __func__);
+  if (thread == scheduler.current) Thread_Terminate();
+  if (internal::has_ended(thread)) return;
+  if (is_waiting(thread)) {
+    internal::leave_wait(scheduler, thread);
+  } else {
+    scheduler.ready.remove(thread);
+  }
+  thread->state = State::kEnded;
+  if (thread->data != nullptr) internal::destroy_data(thread);
+  thread->datum = 0;  // The record's next thread starts with it.
+  internal::announce_and_retire(scheduler, thread);
+}
+
+void Thread_Terminate() {
+  Scheduler& scheduler = internal::scheduler(__func__);
+  if (!scheduler.in_thread()) internal::fault_outside_thread(__func__);
+  // The handlers that it is in will never finish, and would leak their exceptions.
+  while (scheduler.exceptions->caught != nullptr) abi::__cxa_end_catch();
+  internal::end_running_thread(&scheduler.current->cb);
+  internal::fault(__func__, "a thread that has ended was resumed");
+}
+
+int Thread_Join(ThreadImp* thread, int64_t timeout) {
+  Scheduler& scheduler = internal::scheduler(__func__);
+  internal::check_handle(scheduler, thread, __func__);
+  if (thread == scheduler.current) return EDEADLK;
+  if (internal::has_ended(thread)) {
+    internal::let_go(scheduler, thread);
+    return 0;
+  }
+  return internal::park(scheduler, &thread->joiners, State::kThread,
+                        threadimp::sched::deadline_after(timeout),
+                        reinterpret_cast<intptr_t>(thread));
+}
+
+void Thread_Detach(ThreadImp* thread) {
+  Scheduler& scheduler = internal::scheduler(__func__);
+  internal::check_handle(scheduler, thread, __func__);
+  internal::let_go(scheduler, thread);
+}

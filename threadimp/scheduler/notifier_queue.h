@@ -1,0 +1,50 @@
+#ifndef THREADIMP_SCHEDULER_NOTIFIER_QUEUE_H_
+#define THREADIMP_SCHEDULER_NOTIFIER_QUEUE_H_
+
+#include <atomic>
+#include <cstddef>
+
+#include "threadimp/scheduler/interface.h"
+
+namespace threadimp::internal {
+
+// The notifiers of one scheduler: the only part of it that other kernel threads and signal handlers
+// touch. They push onto a lock-free stack, which the scheduler looks at on every switch, and make a
+// system call only if it may be blocked.
+class NotifierQueue {
+ public:
+  using Notifier = sched::Notifier;
+
+  [[nodiscard]] Notifier* newest() const { return pending_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool has_pending() const { return newest() != nullptr || collected_ != nullptr; }
+  [[nodiscard]] bool has_notifiers() const { return notifiers_ > 0; }
+  [[nodiscard]] bool expects_any() const { return expected_ > 0; }
+
+  // Runs the callbacks of the notifiers that have rung, oldest first.
+  void answer();
+
+  // From now on a ring writes to this eventfd, or to none for -1. False if one has rung already.
+  bool listen_on(int event_fd);
+
+  // Returns when no ring is under way, so that the notifiers and the eventfd may go.
+  void await_senders() const;
+  void after_fork();
+
+ private:
+  friend Notifier;
+
+  void notify(Notifier& notifier);
+  void collect();
+  void withdraw(Notifier& notifier);
+
+  std::atomic<Notifier*> pending_ = nullptr;  // Newest first.
+  std::atomic<int> event_fd_ = -1;
+  std::atomic<int> senders_ = 0;
+  Notifier* collected_ = nullptr;  // Taken from `pending_`; oldest first.
+  size_t notifiers_ = 0;
+  size_t expected_ = 0;
+};
+
+}  // namespace threadimp::internal
+
+#endif  // THREADIMP_SCHEDULER_NOTIFIER_QUEUE_H_

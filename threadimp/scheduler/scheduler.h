@@ -1,0 +1,183 @@
+// The state of one kernel thread's scheduler. What acts on it:
+//
+//   create.cc -> wait.h (park, wake) -> switch.h -> GTHREAD_SWITCH_
+//                                          |
+//   ending.cc -> the Undertaker            +-> polling.cc, when no thread is ready or a tick is due
+
+#ifndef THREADIMP_SCHEDULER_SCHEDULER_H_
+#define THREADIMP_SCHEDULER_SCHEDULER_H_
+
+#include <gthread.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "gthread/arch/arch.h"
+#include "gthread/internal/control_block.h"
+#include "threadimp/poller/poller.h"
+#include "threadimp/scheduler/clock.h"
+#include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/notifier_queue.h"
+#include "threadimp/scheduler/ready_queue.h"
+#include "threadimp/scheduler/thread.h"
+#include "threadimp/scheduler/timer_heap.h"
+#include "undertaker/undertaker.h"
+
+namespace threadimp::internal {
+
+using gthread::internal::fault;
+
+// The C++ ABI's __cxa_eh_globals, which belongs to the kernel thread.
+struct ExceptionRecord {
+  void* caught = nullptr;
+  unsigned uncaught = 0;
+};
+
+// Arranged so that the life of an ordinary swapped thread changes as few counts as it can.
+struct ThreadCounts {
+  uint64_t created = 0;
+  uint64_t ended = 0;
+  uint64_t buried = 0;
+  size_t living_static = 0;
+  uint64_t background_created = 0;
+  uint64_t background_ended = 0;
+  uint64_t background_buried = 0;
+
+  // The master is not counted, and the Undertaker is a background thread.
+  [[nodiscard]] size_t living_swapped() const { return created - ended - living_static; }
+  [[nodiscard]] size_t living_background() const { return background_created - background_ended; }
+  [[nodiscard]] size_t living() const { return created - ended - living_background(); }
+};
+
+// Reasons why every switch must leave the fast path.
+enum SlowReason : uint32_t {
+  kEagerTimers = 1,
+  kInCallback = 2,     // The client code that the scheduler is calling must not switch.
+  kOnMasterStack = 4,  // A static thread has borrowed it for a call.
+  kTraced = 8,
+  kVirtualClock = 16,
+  kShuffled = 32,
+  kNewRun = 64,  // The program may have installed a SIGSEGV handler since threads last ran.
+  kObserved = kTraced | kVirtualClock | kShuffled,
+};
+
+// The most reschedules between two ticks, unless a personality asks for more.
+constexpr int32_t kLongestTick = 256;
+
+struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
+  explicit Scheduler(undertaker::Placement placement) : undertaker(placement) {}
+
+  // A tick polls, and lets the Undertaker catch up, however busy the threads are.
+  void tick_soon(int32_t reschedules) { until_tick = std::min(until_tick, reschedules); }
+
+  [[nodiscard]] bool in_thread() const { return current != unthreaded; }
+
+  // What every switch touches comes first.
+  ThreadImp* current = nullptr;
+  ThreadImp* unthreaded = nullptr;  // The master, unless it has become a thread.
+  int32_t until_tick = kLongestTick;
+  uint32_t slow_reasons = kNewRun;
+  uint64_t switches = 0;
+  int* errno_slot = nullptr;
+  ExceptionRecord* exceptions = nullptr;
+  sched::SwitchHook hook = nullptr;
+  GThread_Swapper swapper{};
+  NotifierQueue notifiers;
+  ReadyQueue ready;
+
+  ThreadImp* master = nullptr;  // Its control block is the MainCB.
+  ThreadImp* undertaker_thread = nullptr;
+  bool embedded = false;  // Another event loop waits on the poller's descriptor.
+  ThreadCounts counts;
+  gthread::arch::FloatControl shared_float;  // While a thread with its own is running.
+  std::array<sched::SwitchHook, 4> hooks{};
+
+  sched::PollPolicy policy;
+  int32_t adaptive_interval = 1;
+  Deadline last_tick = 0;
+  size_t external_waits = 0;
+  WaitQueue due;  // Found by the present poll, and not yet woken.
+  TimerHeap timers;
+
+  undertaker::Undertaker undertaker;
+  Poller poller;
+};
+
+// Initial-exec, so that even the shared library reaches it without a call.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local Scheduler* this_scheduler;
+
+[[noreturn, gnu::cold]] void fault_uninitialised(const char* call);
+[[noreturn, gnu::cold]] void fault_outside_thread(const char* call);
+[[noreturn, gnu::cold]] void fault_bad_handle(const ThreadImp* thread, const char* call);
+
+inline Scheduler& scheduler(const char* call) {
+  Scheduler* scheduler = this_scheduler;
+  if (scheduler == nullptr) [[unlikely]] {
+    fault_uninitialised(call);
+  }
+  return *scheduler;
+}
+
+inline bool is_handle(const ThreadImp* thread) {
+  if (thread == nullptr) return false;
+  if (thread->state == State::kBuried) return has(thread, kJoinable);
+  return gthread::internal::is_valid(&thread->cb) && (!has_ended(thread) || has(thread, kJoinable));
+}
+
+// For a handle that a client has passed in.
+inline void check_handle(Scheduler& scheduler, const ThreadImp* thread, const char* call) {
+  if (!is_handle(thread) || !scheduler.undertaker.blocks().owns(thread)) [[unlikely]] {
+    fault_bad_handle(thread, call);
+  }
+}
+
+// The same, where null stands for the caller.
+template <typename Thread>
+Thread* handle_or_caller(Thread* thread, const char* call) {
+  Scheduler& own = scheduler(call);
+  if (thread == nullptr) return own.current;
+  check_handle(own, thread, call);
+  return thread;
+}
+
+[[gnu::always_inline]] inline bool in_swapped_frames(const Scheduler& scheduler,
+                                                     uintptr_t address) {
+  const ThreadImp* self = scheduler.current;
+  const auto tip = reinterpret_cast<uintptr_t>(gthread::arch::stack_pointer());
+  return is_swapped(self) &&
+         address - tip < reinterpret_cast<uintptr_t>(self->cb.StackOrigin) - tip;
+}
+
+// The running thread stays at the head of its new ring, and a ready one goes to the back.
+inline void set_level(Scheduler& scheduler, ThreadImp* thread, uint8_t level) {
+  const bool moves = thread->state == State::kReady && thread->level != level;
+  if (moves) scheduler.ready.remove(thread);
+  if (thread->state == State::kDescriptor && thread->level != level) {
+    scheduler.poller.note_priority();
+  }
+  thread->level = level;
+  if (!moves) return;
+  if (thread == scheduler.current) return scheduler.ready.push_front(thread);
+  scheduler.ready.push_back(thread);
+}
+
+// Holds one reason for care while it exists.
+class SlowPathScope {
+ public:
+  SlowPathScope(Scheduler& scheduler, SlowReason reason)
+      : scheduler_(scheduler), added_(reason & ~scheduler.slow_reasons) {
+    scheduler.slow_reasons |= reason;
+  }
+  SlowPathScope(const SlowPathScope&) = delete;
+  SlowPathScope& operator=(const SlowPathScope&) = delete;
+  ~SlowPathScope() { scheduler_.slow_reasons &= ~added_; }
+
+ private:
+  Scheduler& scheduler_;
+  uint32_t added_;
+};
+
+}  // namespace threadimp::internal
+
+#endif  // THREADIMP_SCHEDULER_SCHEDULER_H_

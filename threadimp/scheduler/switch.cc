@@ -1,0 +1,123 @@
+#include "threadimp/scheduler/switch.h"
+
+#include <algorithm>
+#include <cinttypes>
+#include <utility>
+
+#include "gthread/arch/arch.h"
+#include "gthread/tools/watch.h"
+#include "threadimp/debug/crash.h"
+#include "threadimp/scheduler/choose_next.h"
+#include "threadimp/scheduler/interface.h"
+
+namespace threadimp::internal {
+namespace {
+
+using gthread::arch::FloatControl;
+
+const char* master_call(const ThreadImp* master) {
+  switch (master->state) {
+    case State::kDispatch:
+      return "Thread_Dispatch";
+    case State::kStep:
+      return "Thread_Step";
+    case State::kRun:
+      return "Thread_Run";
+    default:
+      return "a wait or yield in the master";
+  }
+}
+
+// Rare state waits in this frame, so threads that have none need no room for it.
+[[gnu::noinline]] int transfer_with_rare_state(ThreadImp* self, ThreadImp* next,
+                                               Scheduler& scheduler) {
+  if (self == scheduler.master && scheduler.counts.living_swapped() > 0 && !has_ended(self)) {
+    const int64_t overrun = self->cb.StackOrigin + kMasterMargin - gthread::arch::stack_pointer();
+    if (overrun > 0) fault_master_too_deep(master_call(self), overrun);
+  }
+  const ExceptionRecord exceptions = std::exchange(*scheduler.exceptions, {});
+  const bool own_float = has(self, kOwnFloat);
+  FloatControl control;
+  if (own_float) {
+    control = FloatControl::read();
+    scheduler.shared_float.write();
+  }
+  const int result = transfer(self, next, scheduler);
+  if (own_float) {
+    scheduler.shared_float = FloatControl::read();
+    control.write();
+  }
+  *scheduler.exceptions = exceptions;
+  return result;
+}
+
+void call_every_hook(ThreadImp* next) {
+  for (const sched::SwitchHook hook : this_scheduler->hooks) {
+    if (hook != nullptr) hook(next);
+  }
+}
+
+}  // namespace
+
+void fault_master_too_deep(const char* call, int64_t overrun) {
+  fault(call,
+        "the master is %" PRId64
+        " bytes too deep, where swapped threads would overwrite it; raise "
+        "Thread_Module_Options.cushion_bytes by at least that",
+        overrun + static_cast<int64_t>(gthread::arch::kCacheLineBytes));  // The origin is rounded.
+}
+
+[[gnu::noinline]] int reschedule_slow(Scheduler& scheduler) {
+  if ((scheduler.slow_reasons & kInCallback) != 0) {
+    fault("a wait or yield", "called from a callback that must not switch threads");
+  }
+  if ((scheduler.slow_reasons & kNewRun) != 0) [[unlikely]] {
+    scheduler.slow_reasons &= ~kNewRun;
+    debug::claim_crash_signal();
+  }
+  ThreadImp* self = scheduler.current;
+  ThreadImp* next = choose_next(scheduler);
+  if (next == self) return self->result;
+  if (has_rare_state(scheduler, self) != 0) return transfer_with_rare_state(self, next, scheduler);
+  return transfer(self, next, scheduler);
+}
+
+[[gnu::noinline]] int transfer_hooked(ThreadImp* self, ThreadImp* next, Scheduler& scheduler) {
+  scheduler.hook(next);
+  return transfer_unhooked(self, next, scheduler);
+}
+
+}  // namespace threadimp::internal
+
+namespace threadimp::sched {
+
+void add_switch_hook(SwitchHook hook) {
+  internal::Scheduler& scheduler = internal::scheduler("add_switch_hook");
+  auto& hooks = scheduler.hooks;
+  if (std::ranges::count(hooks, hook) > 0) return;
+  auto* const slot = std::ranges::find(hooks, nullptr);
+  if (slot == hooks.end()) fault("add_switch_hook", "there is no room for another");
+  *slot = hook;
+  scheduler.hook = slot == hooks.begin() ? hook : internal::call_every_hook;
+}
+
+intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, std::span<char> stack) {
+  return gthread::tools::call_on_stack(function, argument, stack.data(),
+                                       stack.data() + stack.size());
+}
+
+intptr_t call_on_master_stack(intptr_t (*function)(void*), void* argument) {
+  internal::Scheduler& scheduler = internal::scheduler("call_on_master_stack");
+  const bool nested = (scheduler.slow_reasons & internal::kOnMasterStack) != 0;
+  const internal::SlowPathScope no_switching(scheduler, internal::kInCallback);
+  if (nested || !GTHREAD_STATIC(&scheduler.current->cb)) return function(argument);
+
+  // The master's frames are in place, and perhaps those of the last swapped thread to run.
+  const GThread_CB_Template* occupant = scheduler.swapper.Occupant;
+  char* top = scheduler.master->cb.StackStart;
+  if (occupant != nullptr) top = std::min(top, occupant->StackStart);
+  const internal::SlowPathScope moved(scheduler, internal::kOnMasterStack);
+  return gthread::tools::call_on_stack(function, argument, nullptr, top);
+}
+
+}  // namespace threadimp::sched

@@ -1,0 +1,160 @@
+// The package's record of a thread, and the queue that threads stand in.
+
+#ifndef THREADIMP_SCHEDULER_THREAD_H_
+#define THREADIMP_SCHEDULER_THREAD_H_
+
+#include <gthread.h>
+#include <threadimp/thread.h>
+#include <threadimp/thread_data.h>
+
+#include <array>
+#include <cstdint>
+
+namespace threadimp::internal {
+
+enum class State : uint8_t {
+  kFree,    // Not a thread; or a watch that is not armed.
+  kEnded,   // On the Undertaker's dead list.
+  kBuried,  // Disposed of but for this record, which a joiner still needs.
+  kReady,   // In the ready queue. The running thread is too, at the head of its priority.
+
+  // The rest are waits, named for what ends them.
+  kSuspend,
+  kTime,
+  kDescriptor,
+  kThread,
+  kSemaphore,
+  kMutex,
+  kCondition,
+  kRwLock,
+  kEvent,
+  kChannel,
+  kSignal,
+  kBlockingCall,
+  kMessage,
+  kDispatch,  // The master, until no thread is ready.
+  kStep,      // The master, until that or the next tick.
+  kRun,       // The master, until no thread is left.
+};
+
+enum Flag : uint8_t {
+  kCheckedMaster = 1,  // The master, while it is no thread or there may be swapped ones.
+  kOwnFloat = 2,
+  kCancelled = 4,
+  kShielded = 8,
+  kUninterruptible = 16,  // Of its present wait.
+  kJoinable = 32,
+  kBackground = 64,  // Serves the library: not counted or listed, and Thread_Run does not wait.
+  kWatch = 128,      // Not a thread, but a callback that waits like one.
+};
+
+// A ring in order of arrival, linked through the control blocks. It is empty when zeroed, so a
+// plain C structure can hold one in the space of a pointer. It must not move while in use.
+struct WaitQueue {
+  ThreadImp* head = nullptr;
+
+  [[nodiscard]] bool empty() const { return head == nullptr; }
+  [[nodiscard]] ThreadImp* after(const ThreadImp* thread) const;  // Null after the last.
+  void push_back(ThreadImp* thread);
+  void remove(ThreadImp* thread);
+};
+
+// What few threads need, allocated on demand.
+struct ThreadData {
+  static constexpr Thread_Key kInlineKeys = 4;
+
+  std::array<void*, kInlineKeys> values{};
+  void** more_values = nullptr;
+  Thread_Key more_count = 0;
+  char* name = nullptr;
+};
+
+}  // namespace threadimp::internal
+
+// All that a wait needs is here and not on the stack, where a swapped thread's would be away.
+struct ThreadImp {
+  GThread_CB_Template cb;
+  int saved_errno;
+  threadimp::internal::State state;
+  uint8_t result;                         // What its wait returns.
+  uint8_t level;                          // The priority, counted from 0.
+  uint8_t flags;                          // Of Flag.
+  threadimp::internal::WaitQueue* queue;  // While it waits: where, or null.
+  intptr_t datum;                         // Whatever the waiter and its waker agree on.
+  uint32_t timer_slot;                    // Its place in the timer heap, or 0.
+  uint32_t id;
+  threadimp::internal::WaitQueue joiners;
+  threadimp::internal::ThreadData* data;
+};
+
+static_assert(sizeof(ThreadImp) == 176, "with its pool's overhead, a thread's budget is 192 bytes");
+
+namespace threadimp::internal {
+
+inline ThreadImp* thread_of(GThread_CB cb) { return reinterpret_cast<ThreadImp*>(cb); }
+inline ThreadImp* next_in_ring(const ThreadImp* thread) { return thread_of(thread->cb.LinkNext); }
+
+inline bool is_waiting(const ThreadImp* thread) { return thread->state > State::kReady; }
+inline bool has_ended(const ThreadImp* thread) { return thread->state < State::kReady; }
+inline bool is_swapped(const ThreadImp* thread) { return GTHREAD_SWAPAREA_VALID(&thread->cb); }
+
+inline bool has(const ThreadImp* thread, unsigned flags) { return (thread->flags & flags) != 0; }
+
+inline void set_flag(ThreadImp* thread, Flag flag, bool on) {
+  thread->flags = on ? thread->flags | flag : thread->flags & ~flag;
+}
+
+inline bool is_cancelled(const ThreadImp* thread) {
+  return (thread->flags & (kCancelled | kShielded)) == kCancelled;
+}
+
+inline void* data_of(const ThreadImp* thread, Thread_Key key) {
+  const ThreadData* data = thread->data;
+  if (data == nullptr) return nullptr;
+  if (key < ThreadData::kInlineKeys) [[likely]] {
+    return data->values[key];
+  }
+  key -= ThreadData::kInlineKeys;
+  return key < data->more_count ? data->more_values[key] : nullptr;
+}
+
+inline void link_before(ThreadImp* thread, ThreadImp* successor) {
+  GThread_CB predecessor = successor->cb.LinkPrev;
+  thread->cb.LinkNext = &successor->cb;
+  thread->cb.LinkPrev = predecessor;
+  predecessor->LinkNext = &thread->cb;
+  successor->cb.LinkPrev = &thread->cb;
+}
+
+inline void unlink(ThreadImp* thread) {
+  GThread_CB next = thread->cb.LinkNext;
+  GThread_CB previous = thread->cb.LinkPrev;
+  next->LinkPrev = previous;
+  previous->LinkNext = next;
+}
+
+inline ThreadImp* WaitQueue::after(const ThreadImp* thread) const {
+  return next_in_ring(thread) == head ? nullptr : next_in_ring(thread);
+}
+
+inline void WaitQueue::push_back(ThreadImp* thread) {
+  if (head != nullptr) [[unlikely]] {
+    return link_before(thread, head);
+  }
+  thread->cb.LinkNext = thread->cb.LinkPrev = &thread->cb;
+  head = thread;
+}
+
+inline void WaitQueue::remove(ThreadImp* thread) {
+  ThreadImp* next = next_in_ring(thread);
+  if (next == thread) [[likely]] {
+    head = nullptr;
+    return;
+  }
+  unlink(thread);
+  if (head == thread) head = next;
+}
+
+}  // namespace threadimp::internal
+
+#endif  // THREADIMP_SCHEDULER_THREAD_H_

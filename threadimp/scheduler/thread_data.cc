@@ -1,0 +1,148 @@
+#include "threadimp/scheduler/thread_data.h"
+
+#include <threadimp.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cerrno>
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "threadimp/scheduler/interface.h"
+
+namespace threadimp::internal {
+namespace {
+
+using undertaker::BlockPool;
+using Destructor = void (*)(void*);
+
+constexpr int kDestructorRounds = 4;
+
+constinit std::atomic<Thread_Key> key_count = 0;
+constinit std::array<std::atomic<Destructor>, THREAD_KEYS_MAX> destructors{};
+
+// From the pool and not from malloc, so that it goes back to the system with the threads.
+template <typename T>
+T* allocate(Scheduler& scheduler, size_t count) {
+  return reinterpret_cast<T*>(
+      scheduler.undertaker.blocks().allocate(BlockPool::capacity_for(count * sizeof(T))));
+}
+
+template <typename T>
+void release(Scheduler& scheduler, T* items, size_t count) {
+  if (items == nullptr) return;
+  scheduler.undertaker.blocks().release(static_cast<void*>(items),
+                                        BlockPool::capacity_for(count * sizeof(T)));
+}
+
+void release_name(Scheduler& scheduler, char* name) {
+  if (name != nullptr) release(scheduler, name, std::strlen(name) + 1);
+}
+
+// Null if out of memory.
+ThreadData* ensure_data(Scheduler& scheduler, ThreadImp* thread) {
+  if (thread->data == nullptr) {
+    if (auto* block = allocate<ThreadData>(scheduler, 1)) thread->data = new (block) ThreadData;
+  }
+  return thread->data;
+}
+
+void*& value_slot(ThreadData& data, Thread_Key key) {
+  return key < ThreadData::kInlineKeys ? data.values[key]
+                                       : data.more_values[key - ThreadData::kInlineKeys];
+}
+
+bool make_slot(Scheduler& scheduler, ThreadData& data, Thread_Key key) {
+  if (key < ThreadData::kInlineKeys + data.more_count) return true;
+  const Thread_Key count = std::bit_ceil(key - ThreadData::kInlineKeys + 1);
+  auto* values = allocate<void*>(scheduler, count);
+  if (values == nullptr) return false;
+  std::fill(std::copy_n(data.more_values, data.more_count, values), values + count, nullptr);
+  release(scheduler, data.more_values, data.more_count);
+  data.more_values = values;
+  data.more_count = count;
+  return true;
+}
+
+}  // namespace
+
+int set_name(Scheduler& scheduler, ThreadImp* thread, const char* name) {
+  const size_t length = name == nullptr ? 0 : strnlen(name, THREAD_NAME_MAX + 1);
+  if (length > THREAD_NAME_MAX) return ENAMETOOLONG;
+  ThreadData* data = ensure_data(scheduler, thread);
+  if (data == nullptr) return ENOMEM;
+  char* copy = nullptr;
+  if (length > 0) {
+    copy = allocate<char>(scheduler, length + 1);
+    if (copy == nullptr) return ENOMEM;
+    std::memcpy(copy, name, length + 1);
+  }
+  release_name(scheduler, std::exchange(data->name, copy));
+  return 0;
+}
+
+void destroy_data(ThreadImp* thread) {
+  ThreadData& data = *thread->data;
+  bool destroyed = true;
+  for (int round = 0; destroyed && round < kDestructorRounds; ++round) {
+    destroyed = false;
+    for (Thread_Key key = 0; key < ThreadData::kInlineKeys + data.more_count; ++key) {
+      if (value_slot(data, key) == nullptr) continue;
+      const Destructor destructor = destructors[key].load(std::memory_order_acquire);
+      if (destructor == nullptr) continue;
+      destructor(std::exchange(value_slot(data, key), nullptr));
+      destroyed = true;
+    }
+  }
+}
+
+void release_data(Scheduler& scheduler, ThreadImp* thread) {
+  ThreadData* data = std::exchange(thread->data, nullptr);
+  release_name(scheduler, data->name);
+  release(scheduler, data->more_values, data->more_count);
+  release(scheduler, data, 1);
+}
+
+}  // namespace threadimp::internal
+
+namespace internal = threadimp::internal;
+
+int threadimp::sched::set_data(ThreadImp* thread, Thread_Key key, void* value) {
+  internal::Scheduler& scheduler = internal::scheduler("Thread_Data_Set");
+  if (key >= internal::key_count.load(std::memory_order_relaxed)) return EINVAL;
+  internal::ThreadData* data = internal::ensure_data(scheduler, thread);
+  if (data == nullptr || !internal::make_slot(scheduler, *data, key)) return ENOMEM;
+  internal::value_slot(*data, key) = value;
+  return 0;
+}
+
+int Thread_Key_Create(Thread_Key* key, void (*destructor)(void*)) {
+  if (key == nullptr) return EINVAL;
+  Thread_Key next = internal::key_count.load();
+  do {
+    if (next == THREAD_KEYS_MAX) return EAGAIN;
+  } while (!internal::key_count.compare_exchange_weak(next, next + 1));
+  internal::destructors[next].store(destructor, std::memory_order_release);
+  *key = next;
+  return 0;
+}
+
+void* Thread_Data_Get(Thread_Key key) {
+  return internal::data_of(internal::scheduler(__func__).current, key);
+}
+
+int Thread_Data_Set(Thread_Key key, void* value) {
+  return threadimp::sched::set_data(internal::scheduler(__func__).current, key, value);
+}
+
+const char* Thread_Name(const ThreadImp* thread) {
+  return internal::name_of(internal::handle_or_caller(thread, __func__));
+}
+
+int Thread_Set_Name(ThreadImp* thread, const char* name) {
+  return internal::set_name(internal::scheduler(__func__),
+                            internal::handle_or_caller(thread, __func__), name);
+}

@@ -1,0 +1,24 @@
+// A thread's name and data.
+
+#ifndef THREADIMP_SCHEDULER_THREAD_DATA_H_
+#define THREADIMP_SCHEDULER_THREAD_DATA_H_
+
+#include "threadimp/scheduler/scheduler.h"
+#include "threadimp/scheduler/thread.h"
+
+namespace threadimp::internal {
+
+// 0, ENAMETOOLONG or ENOMEM.
+int set_name(Scheduler& scheduler, ThreadImp* thread, const char* name);
+
+inline const char* name_of(const ThreadImp* thread) {
+  return thread->data != nullptr && thread->data->name != nullptr ? thread->data->name : "";
+}
+
+// For a thread that has extras.
+void destroy_data(ThreadImp* thread);
+void release_data(Scheduler& scheduler, ThreadImp* thread);
+
+}  // namespace threadimp::internal
+
+#endif  // THREADIMP_SCHEDULER_THREAD_DATA_H_

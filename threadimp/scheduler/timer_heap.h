@@ -1,0 +1,53 @@
+#ifndef THREADIMP_SCHEDULER_TIMER_HEAP_H_
+#define THREADIMP_SCHEDULER_TIMER_HEAP_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "threadimp/scheduler/clock.h"
+#include "threadimp/scheduler/thread.h"
+
+namespace threadimp::internal {
+
+// The deadlines of all waits, earliest first and equals in the order they were added. It is a heap
+// of four children to a node, and holds the keys itself, so that sifting reads no thread's record.
+class TimerHeap {
+ public:
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] Deadline earliest() const { return empty() ? kForever : entries_[0].deadline; }
+  [[nodiscard]] ThreadImp* first() const { return entries_[0].waiter; }
+
+  [[nodiscard]] Deadline deadline_of(const ThreadImp* waiter) const {
+    return waiter->timer_slot == 0 ? kForever : entries_[waiter->timer_slot - 1].deadline;
+  }
+
+  // False if out of memory.
+  bool add(ThreadImp* waiter, Deadline deadline);
+  void remove(ThreadImp* waiter);
+
+  // Gives back the room that a burst has left.
+  void rest();
+
+ private:
+  struct Entry {
+    Deadline deadline;
+    uint64_t order;
+    ThreadImp* waiter;
+
+    bool operator<(const Entry& other) const {
+      return deadline != other.deadline ? deadline < other.deadline : order < other.order;
+    }
+  };
+
+  void put(size_t index, const Entry& entry);
+  size_t raise_hole(size_t index, const Entry& entry);
+  size_t lower_hole(size_t index, const Entry& entry);
+
+  std::vector<Entry> entries_;
+  uint64_t added_ = 0;
+};
+
+}  // namespace threadimp::internal
+
+#endif  // THREADIMP_SCHEDULER_TIMER_HEAP_H_

@@ -1,1 +1,4 @@
-exports_files(["README.md"])
+exports_files([
+    "MODULE.bazel",
+    "README.md",
+])

@@ -1,6 +1,6 @@
 workspace(name = "nonstop_gthread")
 
-# Bazel's built-in rules would download these five. The stand-ins forward to the native rules.
+# Bazel would download these. The stand-ins forward to the native rules.
 [
     local_repository(
         name = name,
@@ -12,5 +12,6 @@ workspace(name = "nonstop_gthread")
         "rules_cc",
         "rules_java",
         "rules_python",
+        "rules_shell",
     ]
 ]

@@ -1,5 +1,8 @@
 """A stand-in for an installation, so that tests and samples can run the commands under Bazel."""
 
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+
 _GUARDIAN = "nonstop-gthread-guardian"
 
 def _copy(ctx, source, path):

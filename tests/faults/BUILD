@@ -1,3 +1,5 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
+
 # The harness. The tests are in the folders below, one for each kind of fault.
 
 load("//tools:rules.bzl", "gthread_library")

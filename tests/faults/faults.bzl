@@ -1,5 +1,6 @@
 """Tests that need a process to themselves: its limits, descriptors, signals or exit."""
 
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "gthread_binary")
 
 def fault_test(src, name = None, modules = ["//threadimp"], tags = [], seconds = 120, **attributes):
@@ -31,7 +32,7 @@ def fault_test(src, name = None, modules = ["//threadimp"], tags = [], seconds =
         deps = modules + [Label("//tests/faults:check")],
         **attributes
     )
-    native.sh_test(
+    sh_test(
         name = name,
         size = "medium",
         srcs = [Label("//tests/faults:expect_ok.sh")],

@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.packaging.installed import CLIENTS, PREFIX, module_of, run
 from tools.packaging.modules import ROOT, VERSION
 
@@ -25,6 +27,31 @@ def test_cmake_finds_every_module(tmp_path: Path) -> None:
     for program in programs:
         result = run(tmp_path / "build" / program, cwd=tmp_path, env={"LD_LIBRARY_PATH": ""})
         assert result.stdout == "ok\n", program
+
+
+@pytest.mark.parametrize("request_, found", [
+    ("", True),
+    (f"{VERSION} EXACT", True),
+    ("0.0.1 EXACT", False),
+    ("99", False),
+    ("0.1...<99", True),
+    (f"0.0.1...{VERSION}", True),
+    (f"0.0.1...<{VERSION}", False),
+    ("0.0.1...0.0.2", False),
+    ("98...99", False),
+    ("COMPONENTS threadimp rex guardian_static", True),
+    ("COMPONENTS rex absent", False),
+    ("COMPONENTS rex OPTIONAL_COMPONENTS absent", True),
+])
+def test_cmake_versions_and_components(request_: str, found: bool, tmp_path: Path) -> None:
+    # The second call finds the targets already defined, and must answer as the first did.
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.19)\nproject(consumer NONE)\n" + 2 * f"""\
+find_package(nonstop-gthread {request_} QUIET)
+message(STATUS "package ${{nonstop-gthread_FOUND}}, rex ${{nonstop-gthread_rex_FOUND}}")
+""")
+    output = run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={PREFIX}", cwd=tmp_path).stdout
+    assert output.count(f"package {found:d}, rex {'TRUE' if 'rex' in request_ else ''}\n") == 2
 
 
 def commit_working_tree(repository: Path) -> str:

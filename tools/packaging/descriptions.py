@@ -1,5 +1,6 @@
 """Describes the installed modules to pkg-config and to CMake."""
 
+import textwrap
 from pathlib import Path
 
 from tools.packaging.libraries import static_link_options
@@ -70,28 +71,47 @@ def cmake_package(modules: list[Module]) -> str:
         targets += [_cmake_target(f"{PROJECT}::{layer}{suffix}", "INTERFACE",
                                   {"INTERFACE_LINK_LIBRARIES": [f"{PROJECT}::threadimp{suffix}"]})
                     for layer in ("gthread", "undertaker")]
-    body = "\n".join(targets)
+    body = textwrap.indent("\n".join(targets), "  ")
     return f"""\
-if(TARGET {PROJECT}::threadimp)
-  return()
-endif()
-# Links are followed first, since /lib may stand for /usr/lib.
-get_filename_component(_nonstop_gthread_prefix "${{CMAKE_CURRENT_LIST_DIR}}" REALPATH)
-get_filename_component(_nonstop_gthread_prefix "${{_nonstop_gthread_prefix}}/../../.." ABSOLUTE)
+if(NOT TARGET {PROJECT}::threadimp)
+  # Links are followed first, since /lib may stand for /usr/lib.
+  get_filename_component(_nonstop_gthread_prefix "${{CMAKE_CURRENT_LIST_DIR}}" REALPATH)
+  get_filename_component(_nonstop_gthread_prefix "${{_nonstop_gthread_prefix}}/../../.." ABSOLUTE)
 
 {body}
-unset(_nonstop_gthread_prefix)
+  unset(_nonstop_gthread_prefix)
+endif()
+
+# A component is the name of a target.
+foreach(_component IN LISTS {PROJECT}_FIND_COMPONENTS)
+  if(TARGET {PROJECT}::${{_component}})
+    set({PROJECT}_${{_component}}_FOUND TRUE)
+  else()
+    set({PROJECT}_${{_component}}_FOUND FALSE)
+    if({PROJECT}_FIND_REQUIRED_${{_component}})
+      set({PROJECT}_FOUND FALSE)
+      set({PROJECT}_NOT_FOUND_MESSAGE "there is no component '${{_component}}'")
+    endif()
+  endif()
+endforeach()
 """
 
 
 def cmake_version_file() -> str:
     return f"""\
 set(PACKAGE_VERSION {VERSION})
-if(PACKAGE_FIND_VERSION_MAJOR EQUAL {MAJOR_VERSION}
-   AND PACKAGE_FIND_VERSION VERSION_LESS_EQUAL PACKAGE_VERSION)
+if(PACKAGE_FIND_VERSION_RANGE)
+  if(PACKAGE_VERSION VERSION_GREATER_EQUAL PACKAGE_FIND_VERSION_MIN
+     AND (PACKAGE_VERSION VERSION_LESS PACKAGE_FIND_VERSION_MAX
+          OR (PACKAGE_VERSION VERSION_EQUAL PACKAGE_FIND_VERSION_MAX
+              AND PACKAGE_FIND_VERSION_RANGE_MAX STREQUAL "INCLUDE")))
+    set(PACKAGE_VERSION_COMPATIBLE TRUE)
+  endif()
+elseif(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
   set(PACKAGE_VERSION_COMPATIBLE TRUE)
-endif()
-if(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
   set(PACKAGE_VERSION_EXACT TRUE)
+elseif(PACKAGE_FIND_VERSION_MAJOR EQUAL {MAJOR_VERSION}
+       AND PACKAGE_FIND_VERSION VERSION_LESS PACKAGE_VERSION)
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
 endif()
 """

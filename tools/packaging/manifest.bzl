@@ -1,5 +1,7 @@
 """Tells the installer what a target consists of, in NAME.manifest.json beside its outputs."""
 
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+
 def _manifest(target, ctx):
     objects = []
     link_options = []

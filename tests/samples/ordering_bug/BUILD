@@ -1,4 +1,5 @@
-# buildifier: disable=native-sh-test
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
+
 sh_test(
     name = "ordering_bug_test",
     srcs = ["ordering_bug_test.sh"],

@@ -1,0 +1,5 @@
+"""An offline stand-in for the file that Bazel would download."""
+
+load(":native.bzl", "NativeCcInfo")
+
+CcInfo = NativeCcInfo

@@ -33,6 +33,17 @@ void print_row(std::string_view name, const std::string& ours, const std::string
   std::fflush(stdout);
 }
 
+void report(std::string_view name, const std::string& ours, const std::string& peer,
+            const std::string& theirs, const std::string& ratio, const std::string& verdict) {
+  print_row(name, ours, peer, theirs, ratio, verdict);
+  const char* path = std::getenv("BENCH_ROWS");
+  if (path == nullptr) return;
+  std::ofstream rows(path, std::ios::app);
+  rows << name << '\t' << ours << '\t' << peer << '\t' << theirs << '\t' << ratio << '\t' << verdict
+       << std::endl;
+  if (!rows) throw std::runtime_error(format("cannot write %s", path));
+}
+
 std::string describe(const Summary& summary, std::string_view unit, int repeats) {
   const double size = std::abs(summary.median);
   const int decimals = size >= 100 ? 0 : (size >= 10 ? 1 : 2);
@@ -93,11 +104,12 @@ std::vector<Summary> Suite::compare(std::string_view name, std::string_view unit
   std::ranges::transform(samples, summaries.begin(), summarize);
 
   const std::string our_figure = describe(summaries[0], unit, repeats);
-  if (peers.empty()) print_row(name, our_figure, "", "", "", "");
+  if (peers.empty()) report(name, our_figure, "", "", "", "");
   for (std::size_t i = 0; i < peers.size(); ++i) {
     const double ratio = summaries[0].median / summaries[i + 1].median;
-    print_row(name, our_figure, peers[i].name, describe(summaries[i + 1], unit, repeats),
-              format("%.*fx", ratio < 0.1 ? 3 : 2, ratio), judge(ratio, peers[i].target));
+    report(name, our_figure, peers[i].name, describe(summaries[i + 1], unit, repeats),
+           format("%.*fx", ratio < 0.01 ? 4 : (ratio < 0.1 ? 3 : 2), ratio),
+           judge(ratio, peers[i].target));
   }
   return summaries;
 }
@@ -109,7 +121,7 @@ std::optional<Summary> Suite::figure(std::string_view name, std::string_view uni
   std::vector<double> samples(repeats);
   std::ranges::generate(samples, std::cref(measure));
   const Summary summary = summarize(samples);
-  print_row(name, describe(summary, unit, repeats), "", "", "", judge(summary.median, limit));
+  report(name, describe(summary, unit, repeats), "", "", "", judge(summary.median, limit));
   return summary;
 }
 

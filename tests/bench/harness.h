@@ -9,6 +9,7 @@
 //   }
 //
 // Rows appear as they complete. A missed target is shown as MISSED, and is not a failure.
+// If BENCH_ROWS names a file, each row is also added to it, for `tools/run bench --publish`.
 
 #ifndef TESTS_BENCH_HARNESS_H_
 #define TESTS_BENCH_HARNESS_H_

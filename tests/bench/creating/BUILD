@@ -3,9 +3,10 @@ load("//tools:rules.bzl", "gthread_binary")
 gthread_binary(
     name = "creating",
     srcs = ["creating.cc"],
+    linkopts = ["-lst"],
     deps = [
         "//tests/bench:harness",
-        "//tests/bench/workloads:turns",
+        "//tests/bench/workloads:fibers",
         "//threadimp",
     ],
 )

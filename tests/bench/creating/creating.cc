@@ -1,15 +1,13 @@
 // A thread's whole life: a batch of 100 is created, each runs a procedure that only counts, and all
-// are reaped before the next batch.
+// are reaped before the next batch. Every side reuses its stacks.
 
 #include <st.h>
 #include <threadimp.h>
 
-#include <boost/fiber/fiber.hpp>
-#include <boost/fiber/pooled_fixedsize_stack.hpp>
 #include <cstdlib>
-#include <vector>
 
 #include "tests/bench/harness.h"
+#include "tests/bench/workloads/fibers.h"
 
 namespace {
 
@@ -58,13 +56,7 @@ double state_threads_lives() {
 }
 
 double boost_fiber_lives() {
-  boost::fibers::pooled_fixedsize_stack stacks(kStackBytes);
-  std::vector<boost::fibers::fiber> fibers(kBatch);
-  return time_batches([&] {
-    for (auto& fiber : fibers)
-      fiber = boost::fibers::fiber(std::allocator_arg, stacks, [] { ++ran; });
-    for (auto& fiber : fibers) fiber.join();
-  });
+  return time_batches([] { bench::run_fibers(kBatch, [] { ++ran; }); });
 }
 
 }  // namespace
@@ -72,9 +64,10 @@ double boost_fiber_lives() {
 int main(int argc, char** argv) {
   const bench::Suite suite("Creating", argc, argv);
   if (Thread_Module_Init(nullptr) != 0 || st_init() != 0) return 1;
-  suite.compare("create, run and reap", "ns", swapped_lives,
+  st_randomize_stacks(1);  // It spares the cache.
+  suite.compare("create, run and reap, swapped", "ns", swapped_lives,
                 {{"State Threads", state_threads_lives, bench::at_most(0.4)},
                  {"Boost.Fiber", boost_fiber_lives}});
   suite.compare("create, run and reap, static", "ns", static_lives,
-                {{"State Threads", state_threads_lives}});
+                {{"State Threads", state_threads_lives}, {"Boost.Fiber", boost_fiber_lives}});
 }

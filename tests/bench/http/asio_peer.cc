@@ -23,17 +23,10 @@ using Acceptor = asio::basic_socket_acceptor<asio::ip::tcp, Executor>;
 
 constexpr std::chrono::seconds kTimeout{60};
 
+// Closes its socket when the deadline passes.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   explicit Connection(Socket socket) : socket_(std::move(socket)), timer_(socket_.get_executor()) {}
-
-  void read() {
-    deadline_ = Clock::now() + kTimeout;
-    socket_.async_read_some(asio::buffer(input_),
-                            [self = shared_from_this()](Error error, size_t size) {
-                              if (!error) self->answer(size);
-                            });
-  }
 
   void watch() {
     timer_.expires_at(deadline_);
@@ -43,41 +36,92 @@ class Connection : public std::enable_shared_from_this<Connection> {
     });
   }
 
+ protected:
+  Socket socket_;
+  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor> timer_;
+  Clock::time_point deadline_;
+  http_server::Conversation conversation_;
+};
+
+// The usual form: a read is always pending, into a buffer of the connection's own.
+class BufferedConnection : public Connection {
+ public:
+  using Connection::Connection;
+
+  void read() {
+    deadline_ = Clock::now() + kTimeout;
+    socket_.async_read_some(asio::buffer(input_),
+                            [this, self = shared_from_this()](Error error, size_t size) {
+                              if (!error) answer(size);
+                            });
+  }
+
  private:
   void answer(size_t size) {
     output_.clear();
     conversation_.receive({input_.data(), size}, output_);
     if (output_.empty()) return read();
     asio::async_write(socket_, asio::buffer(output_),
-                      [self = shared_from_this()](Error error, size_t /*size*/) {
-                        if (!error && !self->conversation_.is_over()) self->read();
+                      [this, self = shared_from_this()](Error error, size_t /*size*/) {
+                        if (!error && !conversation_.is_over()) read();
                       });
   }
 
-  Socket socket_;
-  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor> timer_;
-  Clock::time_point deadline_;
-  http_server::Conversation conversation_;
   std::array<char, 4096> input_{};
   std::string output_;
 };
 
+// The form for many idle clients: like ours, it waits for readiness, and holds no buffer meanwhile.
+class LeanConnection : public Connection {
+ public:
+  explicit LeanConnection(Socket socket) : Connection(std::move(socket)) {
+    socket_.non_blocking(true);
+  }
+
+  void read() {
+    deadline_ = Clock::now() + kTimeout;
+    socket_.async_wait(Socket::wait_read, [this, self = shared_from_this()](Error error) {
+      if (!error) answer();
+    });
+  }
+
+ private:
+  void answer() {
+    std::array<char, 4096> input;
+    Error failure;
+    const size_t size = socket_.read_some(asio::buffer(input), failure);
+    if (failure && failure != asio::error::would_block) return;
+    const auto output = std::make_shared<std::string>();
+    conversation_.receive({input.data(), size}, *output);
+    asio::async_write(socket_, asio::buffer(*output),
+                      [this, self = shared_from_this(), output](Error error, size_t /*size*/) {
+                        if (!error && !conversation_.is_over()) read();
+                      });
+  }
+};
+
+template <class Form>
 void accept_next(Acceptor& acceptor) {
   acceptor.async_accept(acceptor.get_executor(), [&acceptor](Error error, Socket socket) {
     if (!error) {
-      const auto connection = std::make_shared<Connection>(std::move(socket));
+      const auto connection = std::make_shared<Form>(std::move(socket));
       connection->read();
       connection->watch();
     }
-    accept_next(acceptor);
+    accept_next<Form>(acceptor);
   });
+}
+
+template <class Form>
+void serve(int listener) {
+  asio::io_context context(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE);
+  Acceptor acceptor(context.get_executor(), asio::ip::tcp::v4(), listener);
+  accept_next<Form>(acceptor);
+  context.run();
 }
 
 }  // namespace
 
-void serve_with_asio(int listener) {
-  asio::io_context context(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE);
-  Acceptor acceptor(context.get_executor(), asio::ip::tcp::v4(), listener);
-  accept_next(acceptor);
-  context.run();
-}
+void serve_with_asio(int listener) { serve<BufferedConnection>(listener); }
+
+void serve_with_lean_asio(int listener) { serve<LeanConnection>(listener); }

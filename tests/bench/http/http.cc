@@ -9,8 +9,9 @@
 // request, user and system, does not depend on that.
 //
 // Memory is the growth of the server's anonymous resident memory from one connection to 10,000
-// more, each of which has had one response. The Asio server, as is usual there, keeps a 4 KiB
-// buffer in each pending read.
+// more, each of which has had one response. For that row the Asio server waits for readiness
+// before it reads, as ours does, so that neither holds a buffer. Under load it keeps a read
+// pending.
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -202,8 +203,10 @@ int main(int argc, char** argv) try {
   const char* name = "user memory per idle connection";
   const auto sizes = suite.compare(
       name, "B", memory(serve_with_threads),
-      {{"Boost.Asio", memory(serve_with_asio)}, {"bare epoll", memory(serve_with_epoll)}}, 1);
-  suite.figure(name, "B", [&] { return sizes.front().median; }, bench::at_most(1024));
+      {{"Boost.Asio", memory(serve_with_lean_asio)}, {"bare epoll", memory(serve_with_epoll)}}, 1);
+  suite.figure(
+      std::string(name) + ", alone", "B", [&] { return sizes.front().median; },
+      bench::at_most(1024));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "http: %s\n", error.what());
   return 1;

@@ -5,6 +5,7 @@
 #define TESTS_BENCH_HTTP_PEERS_H_
 
 void serve_with_asio(int listener);
+void serve_with_lean_asio(int listener);
 void serve_with_epoll(int listener);
 
 #endif  // TESTS_BENCH_HTTP_PEERS_H_

@@ -3,13 +3,10 @@ load("//tools:rules.bzl", "gthread_binary")
 gthread_binary(
     name = "lwp",
     srcs = ["lwp.cc"],
-    linkopts = [
-        "-lboost_fiber",
-        "-lboost_context",
-    ],
     local_defines = ["LWP_NO_PRAGMAS"],
     deps = [
         "//tests/bench:harness",
+        "//tests/bench/workloads:fibers",
         "//threadimp",
         "//threadimp/personality/lwp",
     ],

@@ -5,18 +5,17 @@
 // LWPs install. The figure is the time for one switch.
 //
 // Forking: a function with a few locals forks, and the child adds to a counter and ends. The peer
-// creates and joins a Boost fiber that does the same, on its default stack. One row runs each child
+// creates a Boost fiber that does the same, on a stack from a pool. One row runs each child
 // before the next is made; in the other they are made a hundred at a time.
 
 #include <lwp.h>
 #include <threadimp.h>
 
-#include <boost/fiber/fiber.hpp>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
 #include "tests/bench/harness.h"
+#include "tests/bench/workloads/fibers.h"
 
 namespace {
 
@@ -89,12 +88,10 @@ double time_lwp_fork(long batch) {
 }
 
 double time_fiber_create(long batch) {
-  std::vector<boost::fibers::fiber> fibers(batch);
-  const auto prepare = [] { boost::fibers::fiber([] {}).join(); };
+  const auto prepare = [] { bench::run_fibers(1, [] {}); };
   return time_in_child(kForks, kForks, prepare, [&] {
     for (long round = 0; round < kForks / batch; ++round) {
-      for (auto& fiber : fibers) fiber = boost::fibers::fiber(fiber_worker, 1);
-      for (auto& fiber : fibers) fiber.join();
+      bench::run_fibers(batch, [] { fiber_worker(1); });
     }
   });
 }

@@ -5,6 +5,7 @@ gthread_binary(
     srcs = ["memory.cc"],
     deps = [
         "//tests/bench:harness",
+        "//tests/bench/workloads:turns",
         "//threadimp",
     ],
 )

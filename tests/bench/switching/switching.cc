@@ -1,12 +1,19 @@
 // The cost of one switch. A ping-pong counts as two. The yields are those of workloads/turns.h.
+//
+// jump_fcontext saves and restores the floating-point control words, and so do Boost.Fiber and the
+// copy baseline, which use it. State Threads does not. Ours does in the rows marked "float": by
+// THREAD_OWN_FLOAT, or around SETJMP_, where that is the client's job.
 
+#include <fpu_control.h>
 #include <gthread.h>
 #include <st.h>
 #include <threadimp.h>
+#include <xmmintrin.h>
 
 #include <array>
 #include <boost/context/detail/fcontext.hpp>
 #include <string>
+#include <vector>
 
 #include "tests/bench/harness.h"
 #include "tests/bench/workloads/turns.h"
@@ -22,30 +29,37 @@ alignas(64) std::array<char, kStackBytes> partner_stack;
 GThread_CB_Template main_cb;
 GThread_CB_Template partner_cb;
 
-void primitive_partner() {
-  while (true) {
-    if (GTHREAD_SETJMP_(&partner_cb, GTH_NULL_PROCADDR) == 0) {
-      GTHREAD_LONGJMP_(&main_cb, 1, GTH_NULL_PROCADDR);
-    }
-  }
-}
-
+// The partner never ends: it is left waiting for one more turn.
+template <GThread_CB_Template* kOwn, GThread_CB_Template* kOther, bool kOwnFloat>
 void primitive_ping_pongs() {
   static size_t left;
+  static unsigned sse;
+  static fpu_control_t x87;
   for (left = kPingPongs; left > 0; --left) {
-    if (GTHREAD_SETJMP_(&main_cb, GTH_NULL_PROCADDR) == 0) {
-      GTHREAD_LONGJMP_(&partner_cb, 1, GTH_NULL_PROCADDR);
+    if constexpr (kOwnFloat) {
+      sse = _mm_getcsr();
+      _FPU_GETCW(x87);
+    }
+    if (GTHREAD_SETJMP_(kOwn, GTH_NULL_PROCADDR) == 0) {
+      GTHREAD_LONGJMP_(kOther, 1, GTH_NULL_PROCADDR);
+    }
+    if constexpr (kOwnFloat) {
+      _mm_setcsr(sse);
+      _FPU_SETCW(x87);
     }
   }
 }
 
+template <bool kOwnFloat>
 double primitive_switch() {
   GTHREAD_INITIALIZE_(GTHREAD_VERSION, &main_cb);
   GTHREAD_SETJMP_(&main_cb, GTH_NULL_PROCADDR);
   GTHREAD_ORIGIN_SET_(&main_cb);
   GTHREAD_INITIATE_(&partner_cb, &main_cb, partner_stack.data(), kStackBytes, GTS_STATIC,
-                    primitive_partner, nullptr, 0, GTH_NULL_PROCADDR);
-  return bench::nanoseconds_per(2 * kPingPongs, primitive_ping_pongs);
+                    primitive_ping_pongs<&partner_cb, &main_cb, kOwnFloat>, nullptr, 0,
+                    GTH_NULL_PROCADDR);
+  return bench::nanoseconds_per(2 * kPingPongs,
+                                primitive_ping_pongs<&main_cb, &partner_cb, kOwnFloat>);
 }
 
 double fcontext_switch() {
@@ -66,6 +80,7 @@ Thread_Semaphore* ping = nullptr;
 Thread_Semaphore* pong = nullptr;
 
 double semaphore_hand_off() {
+  Thread_Module_Init(nullptr);
   ping = Thread_Semaphore_New(0);
   pong = Thread_Semaphore_New(0);
   Thread_Create_Static(
@@ -86,16 +101,15 @@ double semaphore_hand_off() {
         }
       },
       0, 0, 0);
-  const double cost = bench::nanoseconds_per(2 * kPingPongs, Thread_Dispatch);
-  Thread_Semaphore_Free(ping);
-  Thread_Semaphore_Free(pong);
-  return cost;
+  return bench::nanoseconds_per(2 * kPingPongs, Thread_Dispatch);
 }
 
 st_cond_t st_ping = nullptr;
 st_cond_t st_pong = nullptr;
 
 double state_threads_hand_off() {
+  st_init();
+  st_randomize_stacks(1);
   st_ping = st_cond_new();
   st_pong = st_cond_new();
   st_thread_t first = st_thread_create(
@@ -116,42 +130,67 @@ double state_threads_hand_off() {
         return nullptr;
       },
       nullptr, 1, kStackBytes);
-  const double cost = bench::nanoseconds_per(2 * kPingPongs, [&] {
+  return bench::nanoseconds_per(2 * kPingPongs, [&] {
     st_thread_join(first, nullptr);
     st_thread_join(second, nullptr);
   });
-  st_cond_destroy(st_ping);
-  st_cond_destroy(st_pong);
-  return cost;
+}
+
+// Each side has a fresh process, so that none inherits another's stacks or settings.
+bench::Measurement apart(double (*side)(const bench::Turns&), const bench::Turns& turns) {
+  return [=] { return bench::in_child([&] { return side(turns); }); };
+}
+
+std::string describe(const bench::Turns& turns, const std::string& detail = "") {
+  return std::to_string(turns.threads) + (turns.shuffled ? " shuffled" : " threads") + detail +
+         (turns.own_float ? ", float" : "");
+}
+
+void compare_static(const bench::Suite& suite, const bench::Turns& turns) {
+  std::vector<bench::Peer> peers{{"Boost.Fiber", apart(bench::boost_fiber_turns, turns)}};
+  if (!turns.own_float) {
+    peers[0].target = bench::at_most(0.15);
+    peers.push_back({"State Threads", apart(bench::state_threads_turns, turns)});
+  }
+  suite.compare("static yield, " + describe(turns), "ns", apart(bench::static_turns, turns), peers);
 }
 
 void compare_swapped(const bench::Suite& suite, const bench::Turns& turns,
                      std::optional<bench::Target> target) {
-  suite.compare("swapped yield, " + std::to_string(turns.threads) +
-                    (turns.shuffled ? " shuffled, " : " threads, ") +
-                    std::to_string(turns.live_bytes) + " B",
-                "ns", [&] { return bench::swapped_turns(turns); },
-                {{"copy baseline", [&] { return bench::copy_baseline_turns(turns); }, target}});
+  std::vector<bench::Peer> peers{
+      {"copy baseline", apart(bench::copy_baseline_turns, turns), target}};
+  if (turns.threads <= 10'000) {
+    peers.push_back({"Boost.Fiber", apart(bench::boost_fiber_turns, turns)});
+    if (!turns.own_float) {
+      peers.push_back({"State Threads", apart(bench::state_threads_turns, turns)});
+    }
+  }
+  suite.compare("swapped yield, " + describe(turns, ", " + std::to_string(turns.live_bytes) + " B"),
+                "ns", apart(bench::swapped_turns, turns), peers);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   const bench::Suite suite("Switching", argc, argv);
-  if (Thread_Module_Init(nullptr) != 0 || st_init() != 0) return 1;
-
-  suite.compare("static switch, SETJMP_ and LONGJMP_", "ns", primitive_switch,
+  suite.compare("SETJMP_ and LONGJMP_", "ns", primitive_switch<false>,
                 {{"jump_fcontext", fcontext_switch, bench::at_most(1.0)}});
-  const bench::Turns pair{.threads = 2, .live_bytes = 16};
-  suite.compare(
-      "static yield", "ns", [&] { return bench::static_turns(pair); },
-      {{"Boost.Fiber", [&] { return bench::boost_fiber_turns(pair); }, bench::at_most(0.15)}});
-  suite.compare("semaphore hand-off", "ns", semaphore_hand_off,
-                {{"State Threads", state_threads_hand_off, bench::at_most(0.4)}});
+  suite.compare("SETJMP_ and LONGJMP_, float", "ns", primitive_switch<true>,
+                {{"jump_fcontext", fcontext_switch}});
+  for (const bool own_float : {false, true}) {
+    for (const size_t threads : {2, 100}) {
+      compare_static(suite, {.threads = threads, .live_bytes = 16, .own_float = own_float});
+    }
+  }
+  suite.compare("semaphore hand-off", "ns", [] { return bench::in_child(semaphore_hand_off); },
+                {{"State Threads", [] { return bench::in_child(state_threads_hand_off); },
+                  bench::at_most(0.4)}});
 
+  compare_swapped(suite, {.threads = 100, .live_bytes = 64, .own_float = true}, {});
   for (const size_t live_bytes : {64, 1024, 4096}) {
     compare_swapped(suite, {100, live_bytes, 500'000}, bench::at_most(0.8));
   }
+  compare_swapped(suite, {10'000, 4096, 200'000}, {});
   for (const size_t live_bytes : {64, 1024}) {
     compare_swapped(suite, {100'000, live_bytes, 500'000}, bench::at_most(1.0));
   }

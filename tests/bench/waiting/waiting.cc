@@ -1,5 +1,5 @@
 // The C++ API beside Boost.Fiber's, with the same program on both sides. Our threads are swapped,
-// and the fibers have their default stacks.
+// and the fibers take their stacks from a pool.
 //
 //   mutex        one thread locks and unlocks
 //   spawn, join  the main thread spawns a thread that does nothing, and joins it
@@ -8,7 +8,6 @@
 //   memory       the growth of resident memory for each of 100,000 threads that wait for an event
 
 #include <boost/fiber/buffered_channel.hpp>
-#include <boost/fiber/fiber.hpp>
 #include <boost/fiber/mutex.hpp>
 #include <boost/fiber/unbuffered_channel.hpp>
 #include <mutex>
@@ -17,6 +16,7 @@
 #include <threadimp/threadimp.hpp>
 
 #include "tests/bench/harness.h"
+#include "tests/bench/workloads/fibers.h"
 
 namespace {
 
@@ -46,7 +46,7 @@ double time_joins(Spawn spawn) {
 }
 
 constexpr auto spawn_thread = [](auto body) { return threadimp::spawn(body); };
-constexpr auto spawn_fiber = [](auto body) { return fibers::fiber(body); };
+constexpr auto spawn_fiber = [](auto body) { return bench::pooled_fiber(body); };
 
 template <typename Channel, typename Spawn>
 double time_channel(Channel&& channel, Spawn spawn, bool across_cores = false) {

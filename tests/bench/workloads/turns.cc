@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <boost/context/detail/fcontext.hpp>
-#include <boost/fiber/fiber.hpp>
 #include <boost/fiber/operations.hpp>
+#include <boost/fiber/protected_fixedsize_stack.hpp>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "tests/bench/harness.h"
+#include "tests/bench/workloads/fibers.h"
 
 namespace bench {
 namespace {
@@ -84,6 +85,7 @@ double package_turns(const Turns& turns, size_t stack_bytes) {
   begin_run(turns);
   Thread_Options options = THREAD_OPTIONS_INIT;
   options.stack_bytes = stack_bytes;
+  if (turns.own_float) options.flags = THREAD_OWN_FLOAT;
   std::vector<ThreadImp*> threads;
   for (size_t index = 0; index < turns.threads; ++index) {
     ThreadImp* thread = Thread_Create_With(&options, package_thread, 0, 0, 0);
@@ -112,6 +114,19 @@ void state_threads_yield() {
   st_cond_wait(st_turnstile);
 }
 
+template <class Stacks>
+double fiber_turns(const Turns& turns, const Stacks& stacks) {
+  begin_run(turns);
+  std::vector<boost::fibers::fiber> fibers;
+  fibers.reserve(turns.threads);
+  for (size_t index = 0; index < turns.threads; ++index) {
+    fibers.emplace_back(std::allocator_arg, Stacks(stacks),
+                        [] { take_turns<boost::this_fiber::yield>(); });
+  }
+  for (boost::fibers::fiber& fiber : fibers) fiber.join();
+  return run.result;
+}
+
 struct CopiedThread {
   fcontext::fcontext_t context = nullptr;
   std::vector<char> frames;
@@ -135,20 +150,16 @@ double swapped_turns(const Turns& turns) { return package_turns(turns, 0); }
 
 double static_turns(const Turns& turns) { return package_turns(turns, kStackBytes); }
 
+// Creation is not timed here, so there is no pool. Page-aligned stacks are the smallest, and
+// staggered ones the fastest; malloc adds 16 bytes to each of those.
 double boost_fiber_turns(const Turns& turns) {
-  begin_run(turns);
-  std::vector<boost::fibers::fiber> fibers;
-  fibers.reserve(turns.threads);
-  for (size_t index = 0; index < turns.threads; ++index) {
-    fibers.emplace_back(std::allocator_arg, boost::fibers::fixedsize_stack(kStackBytes),
-                        [] { take_turns<boost::this_fiber::yield>(); });
-  }
-  for (boost::fibers::fiber& fiber : fibers) fiber.join();
-  return run.result;
+  return turns.weighed ? fiber_turns(turns, boost::fibers::protected_fixedsize_stack(kStackBytes))
+                       : fiber_turns(turns, boost::fibers::fixedsize_stack(kFiberStackStride - 16));
 }
 
 double state_threads_turns(const Turns& turns) {
   st_init();
+  st_randomize_stacks(turns.weighed ? 0 : 1);  // It spares the cache, and may cost a page.
   st_turnstile = st_cond_new();
   begin_run(turns);
   const auto body = [](void* /*unused*/) -> void* {

@@ -4,7 +4,8 @@
 // Switch: threads of one priority yield in the same loop on every side, and the time is divided by
 // the number of yields. Thread_Yield's threads are of the same kind, static or swapped.
 // Create: one thread at a time is created, runs a procedure that only counts, and ends before its
-// creator goes on. creatp does that by itself; State Threads' creator joins.
+// creator goes on. creatp does that by itself; State Threads' creator waits on a condition,
+// which takes fewer switches than a join.
 // Semaphore: swapped threads all block on one semaphore, and then all finish.
 
 #include <st.h>
@@ -113,12 +114,16 @@ double rex_life(bool /*swapped*/) {
 
 double state_threads_life(bool /*swapped*/) {
   if (st_init() != 0) std::abort();
-  const auto count = [](void* /*unused*/) -> void* {
+  st_cond_t ended = st_cond_new();
+  const auto count = [](void* condition) -> void* {
     ++finished;
+    st_cond_signal(static_cast<st_cond_t>(condition));
     return nullptr;
   };
-  return time_lives(
-      [&] { st_thread_join(st_thread_create(count, nullptr, 1, kStackBytes), nullptr); });
+  return time_lives([&] {
+    st_thread_create(count, ended, 0, kStackBytes);
+    st_cond_wait(ended);
+  });
 }
 
 void wait_and_finish(int /*argc*/, char** /*argv*/, sem* gate) {

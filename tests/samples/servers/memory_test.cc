@@ -44,7 +44,7 @@ struct ManyDescriptors {
 };
 
 bool gets_page(const Socket& client) try {
-  client.write_all("GET / HTTP/1.1\r\n\r\n", kAmple);
+  client.write_all("GET / HTTP/1.1\r\nHost: test\r\n\r\n", kAmple);
   return read_until(client, "world!\n").ends_with("world!\n");
 } catch (const std::system_error&) {
   return false;

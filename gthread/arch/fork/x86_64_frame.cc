@@ -117,6 +117,8 @@ bool copies_r10(Code code) {
 }  // namespace
 
 std::optional<FrameLayout> find_layout(const CallerState& caller) {
+  // The unwinder caches what it knows of code, which dlclose may have replaced since.
+  unw_flush_cache(unw_local_addr_space, 0, 0);
   // Asked first, because unw_step guesses where it has no information.
   unw_proc_info_t function{};
   if (unw_get_proc_info_by_ip(unw_local_addr_space, caller.resume_address - 1, &function,

@@ -172,13 +172,14 @@ namespace personality = threadimp::personality;
 namespace sched = threadimp::sched;
 
 long RunLWP() {
-  lwp::Domain& domain = lwp::Domain::claim(__func__);
+  lwp::Domain* domain = lwp::Domain::try_claim(__func__);
+  if (domain == nullptr) return 0;  // Then no fork has succeeded either.
   lwp::refuse_big_stack(__func__);
   if (ThisLWP != nullptr) return 0;
   if (sched::self() != sched::master()) {
     lwp::fault(__func__, "called inside a thread; only the master may run LWPs");
   }
-  return domain.run();
+  return domain->run();
 }
 
 [[gnu::aligned(64)]] long SwitchLWP() {

@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <new>
-#include <unordered_map>
 
 #include "gthread/memory/memcheck.h"
 #include "threadimp/personality/lwp/domain.h"
+#include "threadimp/personality/lwp/layouts.h"
 
 long LastLWPMem = 0;
 long CoreLWPStack = 103;
@@ -22,7 +22,6 @@ namespace {
 
 using gthread::arch::CallerState;
 using gthread::arch::Frame;
-using gthread::arch::FrameLayout;
 
 constexpr const char* kCall = "ForkLWP";
 
@@ -32,24 +31,6 @@ constexpr long kLargestSize = 1L << 30;
 // An argument takes up to four times its size on the 68000, and programs often say 0.
 constexpr size_t kArgumentGrowth = 4;
 constexpr size_t kLeastArgumentBytes = 512;
-
-// Unwinding takes microseconds, so it is done once for each call site.
-const FrameLayout& layout_of(const CallerState& caller) {
-  static auto& layouts = *new std::unordered_map<uintptr_t, FrameLayout>;
-  const auto known = layouts.find(caller.resume_address);
-  if (known != layouts.end()) return known->second;
-
-  const int saved_errno = errno;
-  const std::optional layout = gthread::arch::find_layout(caller);
-  errno = saved_errno;
-  if (!layout) {
-    sched::fault(kCall,
-                 "the caller at %#zx has no usable unwind information; compile it with "
-                 "-fasynchronous-unwind-tables",
-                 caller.resume_address);
-  }
-  return layouts.emplace(caller.resume_address, *layout).first->second;
-}
 
 // How much of the caller's stack lies above `address`.
 size_t bytes_above(uintptr_t address) {
@@ -85,7 +66,7 @@ APTR fail_for_memory() { return fail(ENOMEM, "out of memory"); }
 
 APTR fork_caller(Domain& domain, size_t extra_stack, size_t argument_hint,
                  const CallerState& caller) {
-  const Frame frame(caller, layout_of(caller));
+  const Frame frame(caller, layout_of(caller, kCall));
   const size_t argument_room = kLeastArgumentBytes + (argument_hint * kArgumentGrowth);
   const size_t stack_bytes = argument_room + frame.room_needed() + extra_stack + LWP_STACK_RESERVE;
 

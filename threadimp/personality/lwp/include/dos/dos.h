@@ -1,9 +1,17 @@
-/* The break signals, and a program's exit statuses. */
+/* BCPL pointers, the break signals, and a program's exit statuses. */
 
 #ifndef AMIGA_DOS_DOS_H_
 #define AMIGA_DOS_DOS_H_
 
 #include <exec/types.h>
+
+/* From a BPTR to an address, and back. The address must be a multiple of four. */
+#ifndef BADDR
+#define BADDR(bptr) ((APTR)((unsigned long)(bptr) << 2))
+#endif
+#ifndef MKBADDR
+#define MKBADDR(address) ((BPTR)(address) >> 2)
+#endif
 
 #define SIGBREAKB_CTRL_C 12
 #define SIGBREAKB_CTRL_D 13

@@ -26,6 +26,15 @@ struct __attribute__((__may_alias__)) MinNode {
 #define NT_MESSAGE 5
 #define NT_FREEMSG 6
 #define NT_REPLYMSG 7
+#define NT_RESOURCE 8
+#define NT_LIBRARY 9
+#define NT_MEMORY 10
+#define NT_SOFTINT 11
+#define NT_FONT 12
 #define NT_PROCESS 13
+#define NT_SEMAPHORE 14
+#define NT_SIGNALSEM 15
+#define NT_USER 254
+#define NT_EXTENDED 255
 
 #endif /* AMIGA_EXEC_NODES_H_ */

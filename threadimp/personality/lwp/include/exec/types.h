@@ -15,6 +15,12 @@
 #define REGISTER register
 #endif
 
+#ifndef CONST
+#define CONST const
+#endif
+#ifndef VOLATILE
+#define VOLATILE volatile
+#endif
 #ifndef VOID
 #define VOID void
 #endif
@@ -46,5 +52,8 @@ typedef int8_t BYTE;
 typedef uint8_t UBYTE;
 typedef unsigned char TEXT;
 typedef unsigned char* STRPTR;
+typedef const char* CONST_STRPTR; /* Plain char, as string literals and names have. */
+typedef const void* CONST_APTR;
+typedef long BPTR; /* An address divided by four: see <dos/dos.h>. */
 
 #endif /* AMIGA_EXEC_TYPES_H_ */

@@ -24,14 +24,16 @@ filegroup(
     visibility = ["//visibility:public"],
 )
 
-# The command compiles this for each program. Here it gets the project's warnings and linters.
+# The command compiles these for each program. Here they get the project's warnings and linters.
 gthread_library(
     name = "startup",
-    srcs = [
-        "linking/interface.h",
-        "linking/startup.c",
-    ],
+    srcs = glob([
+        "linking/*.c",
+        "linking/*.h",
+    ]),
     copts = [
+        "-D_GNU_SOURCE",
+        "-U_FORTIFY_SOURCE",
         "-fno-builtin",
         "-fno-inline",
     ],

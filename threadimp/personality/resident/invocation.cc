@@ -1,21 +1,27 @@
 // Invocations: each is one or more threads that share a copy of their program's globals.
 
 #include <getopt.h>
+#include <pthread.h>
 #include <resident.h>
 #include <threadimp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <list>
 #include <memory>
+#include <mutex>
 #include <new>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "threadimp/personality/resident/children.h"
 #include "threadimp/personality/resident/image.h"
 #include "threadimp/personality/resident/registry.h"
 #include "threadimp/scheduler/interface.h"
@@ -32,6 +38,7 @@ struct Member {
   ThreadImp* thread;
   std::list<Member>::iterator place;
   bool ending = false;
+  resident::ChildWait child_wait = {};
 };
 
 }  // namespace
@@ -45,17 +52,26 @@ struct Resident_Invocation {
   std::vector<std::string> arguments;
   std::vector<char*> argv;
   std::array<FILE*, 3> streams{};
+  void (*clean_up)() = nullptr;
   int status = 0;
   bool detached = false;
   bool awaited = false;
+  bool has_handle = true;  // False if only Resident_Run knows of it.
+  bool forked = false;     // This process is a child that it made.
 };
 
 namespace {
 
 Thread_Key member_key;
+Thread_Key waiter_key;  // The invocation that a thread is waiting for.
+
+Member* find_member() {
+  if (!sched::is_initialised()) return nullptr;
+  return static_cast<Member*>(sched::data_of(sched::self(), member_key));
+}
 
 Member& own_member() {
-  auto* member = static_cast<Member*>(Thread_Data_Get(member_key));
+  Member* member = find_member();
   if (member == nullptr) {
     sched::fault("a resident program", "its code was called from outside an invocation");
   }
@@ -76,6 +92,14 @@ void on_thread_end(void* value) {
     sched::set_data(member.thread, member_key, &member);
     return bring_in_globals(member.thread);
   }
+  if (invocation->members.size() == 1 && invocation->clean_up != nullptr) {
+    sched::set_data(member.thread, member_key, &member);
+    bring_in_globals(member.thread);
+    invocation->clean_up();
+    sched::set_data(member.thread, member_key, nullptr);
+  }
+  if (invocation->members.size() == 1 && invocation->forked) _exit(invocation->status);
+  member.child_wait.abandon();
   invocation->members.erase(member.place);
   if (!invocation->members.empty()) return;
   invocation->entry->image.forget(invocation->globals);
@@ -85,6 +109,14 @@ void on_thread_end(void* value) {
   } else {
     sched::wake_all(invocation->waiters, 0);
   }
+}
+
+void on_waiter_killed(void* value) {
+  auto* invocation = static_cast<Resident_Invocation*>(value);
+  invocation->awaited = false;
+  if (invocation->has_handle) return;
+  Resident_Cancel(invocation);
+  Resident_Detach(invocation);
 }
 
 // Takes in a thread that has not run yet, or null. If that fails, the thread is no more.
@@ -106,6 +138,7 @@ ThreadImp* enlist(Resident_Invocation& invocation, ThreadImp* thread) {
 
 void end_invocation(int status) {
   Member& self = own_member();
+  if (self.invocation->forked) _exit(status);
   std::list<Member>& members = self.invocation->members;
   self.invocation->status = status & 0xFF;
   members.splice(members.begin(), members, self.place);
@@ -129,7 +162,19 @@ constexpr Resident_Host kHost{
           const bool lent = std::ranges::count(own_member().invocation->streams, stream) > 0;
           return lent ? std::fflush(stream) : std::fclose(stream);
         },
-    .options = {&optind, &opterr, &optopt, &optarg, getopt_long, getopt_long_only}};
+    .options = {&optind, &opterr, &optopt, &optarg, getopt_long, getopt_long_only},
+    .is_inside =
+        [](const Resident_Program* program) {
+          const Member* member = find_member();
+          return member != nullptr && &member->invocation->entry->image.program() == program;
+        },
+    .on_end = [](void (*clean_up)()) { own_member().invocation->clean_up = clean_up; },
+    .end_thread =
+        [] {
+          if (own_member().invocation->members.size() > 1) Thread_Terminate();
+        },
+    .await_child = [](pid_t child) { return own_member().child_wait.await(child); },
+    .abandon_child = resident::abandon_child};
 
 void run_main(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
   Resident_Invocation& invocation = *own_member().invocation;
@@ -138,9 +183,38 @@ void run_main(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
                                           invocation.argv.data());
 }
 
+void mark_forked() {
+  if (const Member* member = find_member()) member->invocation->forked = true;
+}
+
+// The program's own exit never gets here.
+void report_real_exit() {
+  const Member* member = find_member();
+  if (member == nullptr || member->invocation->forked) return;
+  sched::warn(
+      "a resident program", "%s called a function outside it that called exit, which ends the host",
+      member->invocation->arguments.empty() ? "it" : member->invocation->arguments[0].c_str());
+}
+
+// What a failure leaves undone is tried again at the next call.
+int prepare_process() {
+  static constinit std::atomic<size_t> done = 0;
+  static constinit std::mutex mutex;
+  static constexpr std::array kSteps{
+      +[] { return Thread_Key_Create(&member_key, on_thread_end); },
+      +[] { return Thread_Key_Create(&waiter_key, on_waiter_killed); },
+      +[] { return pthread_atfork(nullptr, nullptr, mark_forked); },
+      +[] { return std::atexit(report_real_exit) == 0 ? 0 : ENOMEM; }};
+  if (done == kSteps.size()) return 0;
+  const std::lock_guard lock(mutex);
+  for (; done < kSteps.size(); ++done) {
+    if (const int error = kSteps[done]()) return error;
+  }
+  return 0;
+}
+
 int prepare_package() {
-  static const int key_error = Thread_Key_Create(&member_key, on_thread_end);
-  if (key_error != 0) return key_error;
+  if (const int error = prepare_process()) return error;
   if (const int error = sched::ensure_initialised()) return error;
   sched::add_switch_hook(bring_in_globals);
   return 0;
@@ -197,10 +271,12 @@ int Resident_Wait(Resident_Invocation* invocation, int64_t timeout, int* status)
   check(invocation, __func__);
   if (invocation->awaited) return EBUSY;
   if (invocation->entry != nullptr) {
+    if (const int error = Thread_Data_Set(waiter_key, invocation)) return error;
     invocation->awaited = true;
     const int error =
         sched::park(&invocation->waiters, sched::State::kThread, sched::deadline_after(timeout));
     invocation->awaited = false;
+    Thread_Data_Set(waiter_key, nullptr);
     if (error != 0) return error;
   }
   if (status != nullptr) *status = invocation->status;
@@ -223,6 +299,7 @@ void Resident_Detach(Resident_Invocation* invocation) {
 int Resident_Run(const char* name, int argc, char* const* argv, int* status) {
   Resident_Invocation* invocation = nullptr;
   if (const int error = Resident_Start(name, argc, argv, nullptr, &invocation)) return error;
+  invocation->has_handle = false;
   const int error = Resident_Wait(invocation, -1, status);
   if (error != 0) {
     Resident_Cancel(invocation);

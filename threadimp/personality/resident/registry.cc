@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <cstring>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <new>
 #include <string>
@@ -14,31 +13,46 @@
 namespace threadimp::resident {
 namespace {
 
-using Entries = std::map<std::string, std::shared_ptr<Entry>, std::less<>>;
+struct Registry {
+  // All of a program's names share one entry, as it has only one place for its globals.
+  std::map<const Resident_Program*, Entry> programs;
+  std::map<std::string, Entry*, std::less<>> names;
+};
 
 std::mutex registry_mutex;
 
-// Never destroyed, as an invocation may be running when the host exits.
-Entries& entries() {
-  static auto* const all = new Entries;
-  return *all;
+// Null until a program is registered. Never destroyed, as one may be running when the host exits.
+Registry* registry = nullptr;
+
+Entry* find(std::string_view name) {
+  if (registry == nullptr) return nullptr;
+  const auto found = registry->names.find(name);
+  return found != registry->names.end() ? found->second : nullptr;
 }
 
-// All of a program's names share one entry, as it has only one place for its globals.
-std::shared_ptr<Entry> entry_for(const Resident_Program& program) {
-  for (const auto& [name, entry] : entries()) {
-    if (&entry->image.program() == &program) return entry;
+void add(const char* name, const Resident_Program& program) {
+  if (registry == nullptr) registry = new Registry;
+  const auto named = registry->names.emplace(name, nullptr).first;
+  try {
+    named->second = &registry->programs.try_emplace(&program, program).first->second;
+  } catch (const std::bad_alloc&) {
+    registry->names.erase(named);
+    throw;
   }
-  return std::make_shared<Entry>(program);
+  ++named->second->names;
+}
+
+void remove(std::string_view name, Entry& entry) {
+  registry->names.erase(registry->names.find(name));
+  if (--entry.names == 0) registry->programs.erase(&entry.image.program());
 }
 
 }  // namespace
 
 int claim(const char* name, Entry*& entry) {
   const std::lock_guard lock(registry_mutex);
-  const auto found = entries().find(std::string_view(name));
-  if (found == entries().end()) return ENOENT;
-  entry = found->second.get();
+  entry = find(name);
+  if (entry == nullptr) return ENOENT;
   if (entry->running > 0 && entry->runner != std::this_thread::get_id()) return EBUSY;
   entry->runner = std::this_thread::get_id();
   ++entry->running;
@@ -59,7 +73,9 @@ int Resident_Register(const char* name, const Resident_Program* program) try {
   if (strnlen(name, RESIDENT_NAME_MAX + 1) > RESIDENT_NAME_MAX) return ENAMETOOLONG;
   if (program->marker != RESIDENT_MARKER) return ENOEXEC;
   const std::lock_guard lock(resident::registry_mutex);
-  return resident::entries().emplace(name, resident::entry_for(*program)).second ? 0 : EEXIST;
+  if (resident::find(name) != nullptr) return EEXIST;
+  resident::add(name, *program);
+  return 0;
 } catch (const std::bad_alloc&) {
   return ENOMEM;
 }
@@ -67,9 +83,9 @@ int Resident_Register(const char* name, const Resident_Program* program) try {
 int Resident_Unload(const char* name) {
   if (name == nullptr) return EINVAL;
   const std::lock_guard lock(resident::registry_mutex);
-  const auto found = resident::entries().find(std::string_view(name));
-  if (found == resident::entries().end()) return ENOENT;
-  if (found->second->running > 0) return EBUSY;
-  resident::entries().erase(found);
+  resident::Entry* entry = resident::find(name);
+  if (entry == nullptr) return ENOENT;
+  if (entry->running > 0) return EBUSY;
+  resident::remove(name, *entry);
   return 0;
 }

@@ -14,6 +14,7 @@ struct Entry {
   explicit Entry(const Resident_Program& program) : image(program) {}
 
   Image image;
+  size_t names = 0;
   size_t running = 0;
   std::thread::id runner;
 };

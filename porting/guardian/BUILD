@@ -1,3 +1,4 @@
+load("//porting/guardian/table:generated.bzl", "from_table")
 load("//tools:rules.bzl", "gthread_library")
 
 gthread_library(
@@ -13,7 +14,11 @@ gthread_library(
 
 gthread_library(
     name = "headers",
-    hdrs = glob(["include/**"]),
+    hdrs = glob(["include/**"]) + [
+        ":cextdecs",
+        ":entries",
+        ":zsysc",
+    ],
     strip_include_prefix = "include",
 )
 
@@ -24,7 +29,7 @@ gthread_library(
         "messaging/*",
         "*.cc",
         "*.h",
-    ]),
+    ]) + [":layouts"],
     deps = [
         ":headers",
         ":protocol",
@@ -39,4 +44,53 @@ gthread_library(
     srcs = glob(["protocol/*.cc"]),
     hdrs = glob(["protocol/*.h"]),
     visibility = ["//tests/porting/guardian:__pkg__"],
+)
+
+# ---- What is made from the tables ----
+
+from_table(
+    name = "cextdecs",
+    out = "include/cextdecs.h",
+    table = "calls",
+    visibility = ["//porting:__subpackages__"],
+)
+
+from_table(
+    name = "entries",
+    out = "include/guardian/entries.h",
+    table = "calls",
+    visibility = ["//porting:__subpackages__"],
+)
+
+from_table(
+    name = "exports",
+    out = "calls.txt",
+    table = "calls",
+)
+
+from_table(
+    name = "extdecs0",
+    out = "tal/extdecs0",
+    table = "calls",
+    visibility = ["//visibility:public"],
+)
+
+from_table(
+    name = "zsysc",
+    out = "include/zsysc.h",
+    table = "zsys",
+    visibility = ["//porting:__subpackages__"],
+)
+
+from_table(
+    name = "layouts",
+    out = "zsys_layouts.h",
+    table = "zsys",
+)
+
+from_table(
+    name = "zsystal",
+    out = "tal/zsystal",
+    table = "zsys",
+    visibility = ["//visibility:public"],
 )

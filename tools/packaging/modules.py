@@ -21,6 +21,7 @@ class Module:
     description: str
     targets: list[str]
     exports: list[Path]
+    export_targets: list[str]  # build() adds their outputs to `exports`.
     headers: list[Path]
     requires: Module | None
     cflags: list[str]
@@ -73,11 +74,13 @@ def declared() -> list[Module]:
     for name, values in _settings().items():
         requires = values.pop("requires", "base")
         files = values.pop("files", "").split()
+        exports = values.pop("exports", "").split()
         modules[name] = Module(
             name=name,
             description=values.pop("description"),
             targets=values.pop("targets", "").split(),
-            exports=_paths(values.pop("exports", "")),
+            exports=_paths(" ".join(source for source in exports if source[:2] != "//")),
+            export_targets=[source for source in exports if source[:2] == "//"],
             headers=_paths(values.pop("headers", "")),
             requires=modules[requires] if requires else None,
             cflags=values.pop("cflags", "").split(),
@@ -108,7 +111,7 @@ def _build_manifests(targets: list[str],
 def build(options: list[str]) -> list[Module]:
     """Every module, built with these Bazel options."""
     modules = declared()
-    targets = [target for module in modules for target in module.targets]
+    targets = [target for module in modules for target in module.targets + module.export_targets]
     targets += [source for module in modules for source, _ in module.files if source[:2] == "//"]
     execution_root, manifests = _build_manifests(targets, options)
 
@@ -119,6 +122,7 @@ def build(options: list[str]) -> list[Module]:
         below = {path for required in module.required for path in required.objects}
         objects = dict.fromkeys(execution_root / p for p in gathered("objects", module.targets))
         module.objects = [path for path in objects if path not in below]
+        module.exports += [execution_root / p for p in gathered("outputs", module.export_targets)]
         module.link_options = gathered("link_options", module.targets)
         module.cflags += dict.fromkeys(f"-D{name}" for name in gathered("defines", module.targets))
         for source, folder in module.files:

@@ -16,19 +16,7 @@ Error give_receive_info(const char* call, Guardian_Address destination,
   const auto receive = ReceiveFile::find(enter(call));
   if (const Error error = check_buffer(destination, sizeof(Info))) return error;
   if (!receive) return kNotOpen;
-  const Info info = convert(receive->latest_info());
-  std::memcpy(destination.address, &info, sizeof(info));
-  return kOk;
-}
-
-Error give_name(const std::string& name, Guardian_Address filename, Guardian_Value maxlen,
-                Guardian_Address filename_length) {
-  const int parts = given(filename) + given(maxlen) + given(filename_length);
-  if (parts != 3) return parts == 0 ? kOk : kMissingParameter;
-  if (maxlen.value < std::ssize(name)) return kBufferTooSmall;
-  if (const Error error = check_buffer(filename, name.size())) return error;
-  name.copy(static_cast<char*>(filename.address), name.size());
-  set_word(filename_length, std::ssize(name));
+  store_structure(destination, convert(receive->latest_info()));
   return kOk;
 }
 
@@ -53,9 +41,9 @@ short Guardian_FILE_GETINFO_(Guardian_Value filenum, Guardian_Address last_error
   set_word(last_error, file ? file->last_error : kNotOpen);
   if (!file) return kNotOpen;
   const short type[] = {file->number() == 0 ? short{2} : short{0}, 0, -1, -1, -1};
-  if (type_info.address != nullptr) std::memcpy(type_info.address, type, sizeof(type));
+  store_words(type_info, type);
   set_word(flags, 0);
-  return give_name(file->name(), filename, maxlen, filename_length);
+  return give_text(file->name(), filename, maxlen, filename_length);
 }
 
 short Guardian_FILE_GETRECEIVEINFO_(Guardian_Address receive_info, Guardian_Address dialog_info) {

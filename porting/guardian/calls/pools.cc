@@ -1,5 +1,6 @@
 // The two families of pool calls.
 
+#include <cextdecs.h>
 #include <guardian.h>
 #include <zsysc.h>
 
@@ -117,4 +118,20 @@ short Guardian_POOL_PUTSPACE_(Guardian_Address pool, Guardian_Address block) {
   if (!given(pool) || !given(block)) return ZSYS_VAL_POOL_PARAMETER;
   std::optional<Pool> found = pool_at(pool.address);
   return pool_code(found ? found->put(address_of(block.address)) : Pool::Outcome::kDamaged);
+}
+
+// ---- The entries of the plain functions above ----
+
+short Guardian_DEFINEPOOL(Guardian_Address pool_head, Guardian_Address pool,
+                          Guardian_Value pool_size) {
+  return DEFINEPOOL(pool_head.address, pool.address, static_cast<int32_t>(pool_size.value));
+}
+
+Guardian_Value_And_Status Guardian_GETPOOL(Guardian_Address pool_head, Guardian_Value block_size) {
+  const int32_t block = GETPOOL(pool_head.address, static_cast<int32_t>(value_or(block_size, -1)));
+  return {block, getpool_status};
+}
+
+_cc_status Guardian_PUTPOOL(Guardian_Address pool_head, Guardian_Address pool_block) {
+  return PUTPOOL(pool_head.address, pool_block.address);
 }

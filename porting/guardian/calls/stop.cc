@@ -36,10 +36,8 @@ short Guardian_PROCESS_STOP_(Guardian_Address processhandle, Guardian_Value spec
   }
   if (const Error error = check_buffer(text, length.value)) return error;
   if (specifier.value == kPartnerOnly) return kNoSuchProcess;
-  const auto* words = static_cast<const short*>(processhandle.address);
-  if (words != nullptr && words[0] != -1) {
-    zsys_ddl_phandle_def handle;
-    std::memcpy(&handle, words, sizeof(handle));
+  if (processhandle.address != nullptr && Result(processhandle, 2).get() != -1) {
+    const auto handle = load_structure<zsys_ddl_phandle_def>(processhandle);
     if (!is_own(handle)) return kill_process(handle);
   }
   stop_self(value_or(completion_code, (options.value & 1) != 0 ? kAbendCode : 0),

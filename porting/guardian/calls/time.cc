@@ -1,5 +1,6 @@
 // Timers, delays and the time of day.
 
+#include <cextdecs.h>
 #include <sched.h>
 
 #include <ctime>
@@ -97,3 +98,9 @@ long long Guardian_JULIANTIMESTAMP(Guardian_Value type, Guardian_Address tuid,
       return -1;
   }
 }
+
+void Guardian_DELAY(Guardian_Value centiseconds) {
+  DELAY(static_cast<int32_t>(centiseconds.value));
+}
+
+void Guardian_PROCESS_DELAY_(Guardian_Value microseconds) { PROCESS_DELAY_(microseconds.value); }

@@ -10,6 +10,18 @@ namespace {
 
 constexpr Guardian_Value kNoBytes = {0, sizeof(short)};
 
+std::optional<std::uint32_t> count_of(Guardian_Value count, Form form) {
+  constexpr std::uint32_t kMaxXlCount = 2097152;
+  // A count above 32,767 is negative in a program's `short`.
+  if (form == Form::kX && within(count, INT16_MIN, -1)) count.value += 0x10000;
+  if (!within(count, 0, form == Form::kX ? kMaxCount : kMaxXlCount)) return std::nullopt;
+  return count.value;
+}
+
+void set_count(Guardian_Address variable, Form form, std::uint32_t count) {
+  Result(variable, form == Form::kX ? 2 : 4).set(count);
+}
+
 // What a call means on each kind of file. It is not allowed where it has no meaning.
 struct Call {
   const char* name;
@@ -119,3 +131,10 @@ short Guardian_REPLYXL(Guardian_Address buffer, Guardian_Value write_count,
   return reply("REPLYXL", Form::kXl, buffer, write_count, count_written, message_tag, error_return)
       .error;
 }
+
+// The calls with buffers of words differ only in how TAL declares them.
+decltype(Guardian_READUPDATEX) Guardian_READUPDATE [[gnu::alias("Guardian_READUPDATEX")]];
+decltype(Guardian_READX) Guardian_READ [[gnu::alias("Guardian_READX")]];
+decltype(Guardian_WRITEX) Guardian_WRITE [[gnu::alias("Guardian_WRITEX")]];
+decltype(Guardian_WRITEREADX) Guardian_WRITEREAD [[gnu::alias("Guardian_WRITEREADX")]];
+decltype(Guardian_REPLYX) Guardian_REPLY [[gnu::alias("Guardian_REPLYX")]];

@@ -53,7 +53,8 @@ std::uint64_t own_sequence() {
 }
 
 zsys_ddl_phandle_def handle_of(std::uint64_t sequence) {
-  zsys_ddl_phandle_def handle{{kHandleMark}};
+  zsys_ddl_phandle_def handle{};
+  handle.z_word[0] = kHandleMark;
   std::memcpy(&handle.z_word[1], &sequence, sizeof(sequence));
   return handle;
 }

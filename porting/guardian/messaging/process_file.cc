@@ -102,9 +102,9 @@ Completion ProcessFile::await(Operation& operation) {
 Status ProcessFile::set_mode(Mode& mode) {
   if (mode.function == 30) return File::set_mode(mode);
   zsys_ddl_smsg_setmode_def message{
-      ZSYS_VAL_SMSG_SETMODE, mode.function,
-      static_cast<short>((mode.param1 ? 4 : 0) | (mode.param2 ? 2 : 0) | (mode.wants_last ? 1 : 0)),
-      mode.param1.value_or(0), mode.param2.value_or(0)};
+      ZSYS_VAL_SMSG_SETMODE, mode.function, mode.param1.value_or(0), mode.param2.value_or(0),
+      static_cast<short>((mode.param1 ? 4 : 0) | (mode.param2 ? 2 : 0) |
+                         (mode.wants_last ? 1 : 0))};
   short words[kSetModeLength / 2];
   std::memcpy(words, &message, sizeof(words));
   const Completion reply = perform({.kind = Kind::kSetMode,

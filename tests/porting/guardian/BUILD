@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "gthread_library", "gthread_test")
 
 gthread_test(
@@ -38,4 +39,15 @@ gthread_library(
         "//porting/guardian",
         "//tests/support",
     ],
+)
+
+sh_test(
+    name = "index_test",
+    size = "small",
+    srcs = ["index_test.sh"],
+    data = [
+        "//:docs/guardian-calls.md",
+        "//porting/guardian/table:index",
+    ],
+    tags = ["once"],
 )

@@ -17,8 +17,19 @@ typedef struct Guardian_Value {
 
 typedef struct Guardian_Address {
   void* address;
-  int size; /* Of what it points to; 1 if that is unknown */
+  int size; /* Of what it points to; 1 if that is unknown; negated if it is TAL's, and big-endian */
 } Guardian_Address;
+
+typedef struct Guardian_Value_And_Status {
+  int value;
+  int cc;
+} Guardian_Value_And_Status;
+
+#ifdef __cplusplus
+#define GUARDIAN_EXTERN_ extern "C"
+#else
+#define GUARDIAN_EXTERN_ extern
+#endif
 
 static inline Guardian_Value guardian_value_(long long value, int size) {
   Guardian_Value result = {value, size};
@@ -97,48 +108,19 @@ auto guardian_result_(const T& address, int) -> decltype(address.has_value(), Gu
   GUARDIAN_FIRST_(__VA_OPT__(given((__VA_ARGS__)), ) omitted(0, 0), )
 #define GUARDIAN_GIVEN_INPUT_(x) guardian_input_(x, 1)
 #define GUARDIAN_GIVEN_BUFFER_(x) guardian_output_(x, 1)
+#define GUARDIAN_GIVEN_PROCEDURE_(x) guardian_output_((void*)(unsigned long)x, 1)
 
 /* The kinds of parameter: a Number; a Tag, which may be a pointer; an Input buffer; a Buffer that
- * is written; and a Result, which points to an integer of any size. */
+ * is written; a Result, which points to an integer of any size; and a Procedure. */
 #define GUARDIAN_N_(x) GUARDIAN_EITHER_(GUARDIAN_GIVEN_NUMBER_, guardian_value_, x)
 #define GUARDIAN_T_(x) GUARDIAN_EITHER_(GUARDIAN_GIVEN_TAG_, guardian_value_, x)
 #define GUARDIAN_I_(x) GUARDIAN_EITHER_(GUARDIAN_GIVEN_INPUT_, guardian_output_, x)
 #define GUARDIAN_B_(x) GUARDIAN_EITHER_(GUARDIAN_GIVEN_BUFFER_, guardian_output_, x)
 #define GUARDIAN_R_(x) GUARDIAN_EITHER_(GUARDIAN_GIVEN_RESULT_, guardian_output_, x)
+#define GUARDIAN_P_(x) GUARDIAN_EITHER_(GUARDIAN_GIVEN_PROCEDURE_, guardian_output_, x)
 
-/* GUARDIAN_n_(n kinds, up to n arguments) is a list of exactly n arguments. Each step appends an
- * empty one, since C99 wants something for every "...". */
-#define GUARDIAN_TAIL_(first, ...) __VA_ARGS__
-#define GUARDIAN_HEAD_(kind, ...) kind(GUARDIAN_FIRST_(__VA_ARGS__, ))
-#define GUARDIAN_REST_(...) GUARDIAN_TAIL_(__VA_ARGS__, )
 #define GUARDIAN_NO_MORE_(...) __VA_OPT__(, too_many_arguments)
 #define GUARDIAN_EXCESS_(x) GUARDIAN_NO_MORE_(x)
-#define GUARDIAN_1_(k, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__) GUARDIAN_HEAD_(GUARDIAN_EXCESS_, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_2_(k, a, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_1_(a, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_3_(k, a, b, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_2_(a, b, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_4_(k, a, b, c, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_3_(a, b, c, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_5_(k, a, b, c, d, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_4_(a, b, c, d, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_6_(k, a, b, c, d, e, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_5_(a, b, c, d, e, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_7_(k, a, b, c, d, e, f, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_6_(a, b, c, d, e, f, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_8_(k, a, b, c, d, e, f, g, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_7_(a, b, c, d, e, f, g, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_9_(k, a, b, c, d, e, f, g, h, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__), GUARDIAN_8_(a, b, c, d, e, f, g, h, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_10_(k, a, b, c, d, e, f, g, h, i, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__),                       \
-      GUARDIAN_9_(a, b, c, d, e, f, g, h, i, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_11_(k, a, b, c, d, e, f, g, h, i, j, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__),                          \
-      GUARDIAN_10_(a, b, c, d, e, f, g, h, i, j, GUARDIAN_REST_(__VA_ARGS__))
-#define GUARDIAN_12_(k, a, b, c, d, e, f, g, h, i, j, l, ...) \
-  GUARDIAN_HEAD_(k, __VA_ARGS__),                             \
-      GUARDIAN_11_(a, b, c, d, e, f, g, h, i, j, l, GUARDIAN_REST_(__VA_ARGS__))
+#define GUARDIAN_ABSENT_(pragma) _Pragma(#pragma) 0
 
 #endif /* GUARDIAN_OMISSIBLE_H_ */

@@ -265,7 +265,7 @@ SCENARIO(other_setmodes_go_to_the_server) {
   spawn_server("$SRV", 1, 0, [] {
     answer(receive());
     const Received mode = receive();
-    EXPECT(mode.word(0) == -33 && mode.word(1) == 99 && mode.word(2) == 3 && mode.word(4) == 8);
+    EXPECT(mode.word(0) == -33 && mode.word(1) == 99 && mode.word(3) == 8 && mode.word(4) == 3);
     const short reply[] = {-33, 4, 5};
     REPLYX(reply, sizeof(reply));
   });

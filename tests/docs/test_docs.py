@@ -2,7 +2,8 @@
 
 A C or C++ block is one of two things:
 - A whole program. It is built against the installed library and must succeed. If a text block
-  directly follows, that is its output. `<!-- module: rex -->` above it names its module.
+  directly follows, that is its output. `<!-- module: rex -->` above it names its module, and
+  `<!-- compiler: nonstop-cc -->` has that command build it.
 - An excerpt, with `<!-- from: samples/x/y.cc -->` above it. Any language may be marked so.
 """
 
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.docs import markdown
-from tests.packaging.installed import MODULES, check_none, compiler_for, pkg_config, run
+from tests.packaging.installed import MODULES, PREFIX, check_none, compiler_for, pkg_config, run
 from tools.packaging.modules import ROOT
 
 PAGES = {str(page.relative_to(ROOT)): page
@@ -31,8 +32,11 @@ def test_program(place: str, tmp_path: Path) -> None:
     source = tmp_path / f"example{block.suffix}"
     source.write_text(block.code)
     modules = [MODULES[name].full_name for name in block.markers.get("module", "base").split()]
-    run(*compiler_for(source), "-O2", "-Wall", "-Werror", source, "-o", tmp_path / "example",
-        *pkg_config("--cflags", "--libs", *modules))
+    arguments = ["-O2", "-Wall", "-Werror", str(source), "-o", str(tmp_path / "example")]
+    if "compiler" in block.markers:
+        run(PREFIX / "bin" / block.markers["compiler"], *arguments)
+    else:
+        run(*compiler_for(source), *arguments, *pkg_config("--cflags", "--libs", *modules))
     output = run(tmp_path / "example", cwd=tmp_path, timeout=60).stdout
     if block.output is not None:
         assert output == block.output

@@ -27,5 +27,10 @@ for client in "$root"/tests/packaging/clients/*; do
   [[ $output == ok ]] || die "$name printed '$output'"
 done
 
+echo '#include <cextdecs(FILE_CLOSE_)> nolist
+int main(void) { return FILE_CLOSE_(9) != 16; }' >nonstop.c
+nonstop-cc nonstop.c -o nonstop
+./nonstop
+
 dpkg --purge nonstop-gthread
 if pkg-config --exists nonstop-gthread; then die "the package left its files behind"; fi

@@ -1,0 +1,69 @@
+/* The names of the file-system error numbers. Guardian_Error_Text, in <guardian.h>, has their text.
+ */
+
+#ifndef GUARDIAN_DERROR_H_
+#define GUARDIAN_DERROR_H_
+
+#define FEOK 0
+#define FEEOF 1
+#define FEINVALOP 2
+#define FESYSMESS 6
+#define FENOSYSMESS 7
+#define FEREADLOCKED 9
+#define FEBADERR 10
+#define FEDUP 10
+#define FENOTFOUND 11
+#define FEINUSE 12
+#define FEBADNAME 13
+#define FENOSUCHDEV 14
+#define FENOTOPEN 16
+#define FENOPRIMARY 17
+#define FENOSUCHSYS 18
+#define FENETVIOL 20
+#define FEBADCOUNT 21
+#define FEBOUNDSERR 22
+#define FEWAITFILE 25
+#define FENONEOUT 26
+#define FEIOPEND 27
+#define FETOOMANY 28
+#define FEMISSPARM 29
+#define FENOLCB 30
+#define FENOBUFSPACE 31
+#define FEOLDSYNC 39
+#define FETIMEDOUT 40
+#define FENODISCSPACE 43
+#define FEDIRFULL 44
+#define FEFILEFULL 45
+#define FEINVKEY 46
+#define FESECVIOL 48
+#define FEACCVIOL 49
+#define FEFILEBAD 59
+#define FEWRONGID 60
+#define FEOPENSTOP 61
+#define FEDEVDOWN 66
+#define FECONTINUE 70
+#define FEDUPREC 71
+#define FELOCKED 73
+#define FEBADREPLY 74
+#define FENOTRANSID 75
+#define FEBREAKONLY 110
+#define FEBREAK 111
+#define FEMODEMERR 140
+#define FEMISSDEF 198
+#define FEOWNERSHIP 200
+#define FEPATHDOWN 201
+#define FECPUFAIL 211
+#define FESCERROR 233
+#define FENETDOWN 250
+#define FEFIRSTUSER 300
+#define FELASTUSER 511
+#define FEBADITEM 561
+#define FEBUFTOOSMALL 563
+#define FEBADOP 564
+#define FEILLEGALREQUEST 565
+#define FEILLEGALREPLY 566
+#define FEBADPARMVALUE 590
+#define FEREQABANDONED 593
+#define FENOSWITCH 899
+
+#endif /* GUARDIAN_DERROR_H_ */

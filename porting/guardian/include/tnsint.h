@@ -1,0 +1,2 @@
+/* __int32_t and __uint32_t, which the C library has already. */
+#include <stdint.h>

@@ -1,0 +1,12 @@
+# buildifier: disable=native-sh-test
+[sh_test(
+    name = test[len("test_"):-len(".py")] + "_test",
+    srcs = ["run_pytest.sh"],
+    args = ["$(location {})".format(test)],
+    data = [
+        "conftest.py",
+        test,
+        "//porting/cc:prefix",
+    ],
+    tags = ["once"],
+) for test in glob(["test_*.py"])]

@@ -5,39 +5,39 @@ gthread_library(
     hdrs = glob(["include/*.h"]),
     strip_include_prefix = "include",
     visibility = ["//visibility:public"],
-    deps = [":internal"],
+    deps = [":unchecked"],
 )
 
 gthread_library(
     name = "headers",
     hdrs = glob(["include/*.h"]),
     strip_include_prefix = "include",
+    visibility = [":__subpackages__"],
 )
 
-# The implementation, with the headers that the layers above may use.
+# The primitives, with the inner interface that the package is built on.
 gthread_library(
-    name = "internal",
-    srcs = glob([
-        "*.cc",
-        "arch/x86_64/*.S",
-        "arch/x86_64/*.cc",
-        "internal/*.cc",
-        "memory/*.cc",
-        "tools/*.cc",
-    ]),
-    hdrs = glob([
-        "arch/**/*.h",
-        "internal/*.h",
-        "memory/*.h",
-        "tools/*.h",
-        "unchecked.h",
-    ]),
-    linkopts = ["-pthread"],
-    textual_hdrs = glob(["arch/**/*.inc"]),
+    name = "unchecked",
+    srcs = glob(["*.cc"]) + [
+        "segments.h",
+        "//gthread/arch:switch",
+    ],
+    hdrs = ["unchecked.h"],
     visibility = [
-        "//porting:__subpackages__",
-        "//threadimp:__subpackages__",
+        "//threadimp/scheduler:__pkg__",
         "//undertaker:__pkg__",
     ],
-    deps = [":headers"],
+    deps = [
+        ":headers",
+        "//gthread/arch",
+        "//gthread/internal",
+        "//gthread/memory",
+        "//gthread/tools",
+    ],
+)
+
+alias(
+    name = "internal",
+    actual = ":unchecked",
+    visibility = ["//porting:__subpackages__"],
 )

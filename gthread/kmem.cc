@@ -13,8 +13,8 @@
 
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
-#include "gthread/internal/segments.h"
 #include "gthread/memory/pages.h"
+#include "gthread/segments.h"
 
 namespace internal = gthread::internal;
 

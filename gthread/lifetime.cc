@@ -8,7 +8,7 @@
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
-#include "gthread/internal/segments.h"
+#include "gthread/segments.h"
 #include "gthread/tools/watch.h"
 #include "gthread/unchecked.h"
 
@@ -101,9 +101,9 @@ int16 GTHREAD_INITIATE_(GThread_CB CB, GThread_CB MainCB, void* Start, int32 Len
   }
 
   if (swapped) {
-    internal::describe_swapped(CB, MainCB, static_cast<char*>(Start), Length);
+    gthread::unchecked::describe_swapped(CB, MainCB, static_cast<char*>(Start), Length);
   } else {
-    internal::describe_static(CB, static_cast<char*>(Start), Length);
+    gthread::unchecked::describe_static(CB, static_cast<char*>(Start), Length);
     CB->GThread_Private.Reserved |= guard;
     if (tools::is_watching()) tools::reset_stack(internal::static_limit(CB), CB->StackOrigin);
   }
@@ -112,7 +112,7 @@ int16 GTHREAD_INITIATE_(GThread_CB CB, GThread_CB MainCB, void* Start, int32 Len
     CB->GThread_Private.Reserved |= internal::kFilled;
     std::memset(internal::static_limit(CB), internal::kFillPattern, Length - guard);
   }
-  internal::begin_life(CB, MainCB, InitialProc, FinalProc, count, [&](size_t index) {
+  gthread::unchecked::initiate(CB, MainCB, InitialProc, FinalProc, count, [&](size_t index) {
     return width == 8 ? read_argument<int64_t>(ArgStart, index)
                       : read_argument<int32_t>(ArgStart, index);
   });
@@ -121,7 +121,7 @@ int16 GTHREAD_INITIATE_(GThread_CB CB, GThread_CB MainCB, void* Start, int32 Len
 }
 
 int16 GTHREAD_TERMINATE_(GThread_CB cb) {
-  const int16 result = internal::end_life(cb);
+  const int16 result = gthread::unchecked::terminate(cb);
   if (result == GT_OK && tools::is_watching()) tools::forget(cb);
   return result;
 }

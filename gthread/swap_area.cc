@@ -7,6 +7,7 @@
 #include "gthread/internal/fault.h"
 #include "gthread/memory/memcheck.h"
 #include "gthread/tools/watch.h"
+#include "gthread/unchecked.h"
 
 namespace arch = gthread::arch;
 namespace internal = gthread::internal;
@@ -28,8 +29,9 @@ bool area_holds_frames(GThread_CB cb) {
 int16 GTH_SET_ALLOCATION_(GThread_CB cb, void* saveArea, int32 size) {
   internal::require_valid(cb, "GTH_SET_ALLOCATION_");
   if (size < 0 || (GTHREAD_STATIC(cb) && !has(cb, internal::kMain))) return kRefused;
-  cb->SwapArea = saveArea != nullptr ? static_cast<char*>(saveArea) : GTH_NO_SWAPAREA;
-  cb->StackSize = saveArea != nullptr ? size : 0;
+  gthread::unchecked::set_allocation(
+      cb, saveArea != nullptr ? static_cast<char*>(saveArea) : GTH_NO_SWAPAREA,
+      saveArea != nullptr ? size : 0);
   return GT_OK;
 }
 

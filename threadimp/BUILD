@@ -1,4 +1,5 @@
 load("//tools:rules.bzl", "gthread_library")
+load(":options.bzl", "PACKAGE_COPTS")
 
 gthread_library(
     name = "threadimp",
@@ -14,44 +15,47 @@ gthread_library(
     name = "headers",
     hdrs = glob(["include/**"]),
     strip_include_prefix = "include",
+    visibility = ["//threadimp/scheduler:__pkg__"],
     deps = ["//gthread"],
 )
 
-# The implementation, with the interface that personalities use.
+# Thread_Module_Init, which wires the layers below it together.
+gthread_library(
+    name = "startup",
+    srcs = ["startup.cc"],
+    hdrs = ["startup.h"],
+    copts = PACKAGE_COPTS,
+    visibility = [
+        "//threadimp/cores:__pkg__",
+        "//threadimp/cpp:__pkg__",
+        "//threadimp/personality/common:__pkg__",
+    ],
+    deps = [
+        "//gthread/memory",
+        "//threadimp/debug",
+        "//threadimp/poller",
+        "//threadimp/scheduler",
+    ],
+)
+
+# Every layer with its inner headers, for what is built on the package.
 gthread_library(
     name = "package",
-    srcs = glob(
-        [
-            "**/*.cc",
-            "*/*.h",
-            "personality/common/*.h",
-        ],
-        exclude = ["include/**"],
-    ),
-    hdrs = [
-        "scheduler/interface.h",
-        "signals/catcher.h",
-    ],
-    copts = [
-        # The hot paths are leaves and tail calls, where a frame is all overhead.
-        "-fomit-frame-pointer",
-        # Two links stored as one vector are slow to read back one at a time.
-        "-fno-tree-slp-vectorize",
-    ],
-    linkopts = [
-        # libunwind also defines the functions that C++ exceptions use, and libgcc's must win.
-        "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state",
-        "-lunwind-generic",
-        "-lunwind",
-    ],
     visibility = [
         "//porting:__subpackages__",
-        "//tests/threadimp:__subpackages__",
+        "//tests:__subpackages__",
         "//threadimp/personality:__subpackages__",
     ],
     deps = [
-        ":headers",
-        "//gthread:internal",
-        "//undertaker",
+        ":startup",
+        "//threadimp/cores",
+        "//threadimp/cpp",
+        "//threadimp/debug",
+        "//threadimp/io",
+        "//threadimp/offload",
+        "//threadimp/poller",
+        "//threadimp/scheduler",
+        "//threadimp/signals",
+        "//threadimp/sync",
     ],
 )

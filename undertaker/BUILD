@@ -4,6 +4,15 @@ gthread_library(
     name = "undertaker",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = ["//threadimp:__pkg__"],
-    deps = ["//gthread:internal"],
+    visibility = [
+        "//threadimp/debug:__pkg__",
+        "//threadimp/scheduler:__pkg__",
+    ],
+    deps = [
+        "//gthread:unchecked",
+        "//gthread/arch",
+        "//gthread/internal",
+        "//gthread/memory",
+        "//gthread/tools",
+    ],
 )

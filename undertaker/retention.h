@@ -6,7 +6,7 @@
 
 namespace undertaker {
 
-// Decides how much idle storage a pool keeps when the scheduler comes to rest. Work that repeats
+// Decides how much idle storage a pool keeps when the scheduler goes idle. Work that repeats
 // keeps its storage, even if it needs somewhat more than last time. A burst, which overflowed the
 // pool or came only once, does not.
 class Retention {

@@ -25,8 +25,7 @@ void Undertaker::fit_swap_area(GThread_CB cb) {
   if (area == nullptr) return;  // Too large an area will still do.
   if (gthread::tools::is_watching()) std::memset(cb->SwapArea, 0, cb->StackSize);
   if (cb->StackSize > 0) blocks_.release(cb->SwapArea, cb->StackSize);
-  cb->SwapArea = area;
-  cb->StackSize = static_cast<int32>(capacity);
+  gthread::unchecked::set_allocation(cb, area, static_cast<int32>(capacity));
 }
 
 void Undertaker::wipe_dead() {

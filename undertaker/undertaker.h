@@ -1,5 +1,6 @@
 // The Undertaker's work: it takes in threads that have ended and recycles what they held. A thread
-// cannot do that for itself, as it still stands on its stack. The package lends it a thread.
+// cannot do that for itself, as it still stands on its stack. The package runs this work in a
+// background thread.
 
 #ifndef UNDERTAKER_UNDERTAKER_H_
 #define UNDERTAKER_UNDERTAKER_H_
@@ -35,7 +36,8 @@ class Undertaker {
 
   // ---- Disposing of them ----
 
-  // Puts an ended thread on the dead list, by its LinkNext. True once a burial is worth its switch.
+  // Puts an ended thread on the dead list, by its LinkNext. True once enough have gathered to be
+  // worth a switch to the Undertaker.
   bool receive(GThread_CB cb) {
     cb->LinkNext = dead_;
     dead_ = cb;
@@ -73,7 +75,7 @@ class Undertaker {
   void wipe_dead();
 
   void bury(GThread_CB cb) {
-    if (const int16 error = gthread::internal::end_life(cb); error != GT_OK) [[unlikely]] {
+    if (const int16 error = gthread::unchecked::terminate(cb); error != GT_OK) [[unlikely]] {
       gthread::internal::fault("Undertaker", "the control block at %p%s is corrupt",
                                static_cast<void*>(cb), error == GT_BAD_CB ? "" : " or a neighbour");
     }

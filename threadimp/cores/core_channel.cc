@@ -21,6 +21,7 @@
 #include "threadimp/scheduler/scheduler.h"
 #include "threadimp/sync/item_ring.h"
 #include "threadimp/sync/object.h"
+#include "threadimp/sync/ref_count.h"
 
 namespace internal = threadimp::internal;
 namespace sched = threadimp::sched;
@@ -39,14 +40,15 @@ struct Thread_Core_Channel {
   internal::ItemRing items;
   std::list<Wait*> waiters;  // All senders or all receivers, since one of each would have met.
   int awaited_operation = 0;
-  size_t users = 1;  // The client, and each wait: one that has been served may outlive the client.
+  internal::RefCount
+      users;  // The client, and each wait: one that has been served may outlive the client.
   bool closed = false;
 };
 
 namespace {
 
-void let_go(Thread_Core_Channel* channel, Lock& lock) {
-  const bool last = --channel->users == 0;
+void release(Thread_Core_Channel* channel, Lock& lock) {
+  const bool last = channel->users.release();
   lock.unlock();
   if (last) delete channel;
 }
@@ -58,7 +60,7 @@ class Wait final : public internal::Cleanup {
       : channel_(channel),
         item_(new std::byte[channel->items.item_size()]),
         place_(channel->waiters.insert(channel->waiters.end(), this)) {
-    ++channel->users;
+    channel->users.retain();
   }
 
   void* item() { return item_.get(); }
@@ -80,7 +82,7 @@ class Wait final : public internal::Cleanup {
   // Releases the lock, and perhaps the channel.
   int leave(Lock& lock, int why_stopped) {
     if (!result_) channel_->waiters.erase(place_);
-    let_go(channel_, lock);
+    release(channel_, lock);
     return result_.value_or(why_stopped);
   }
 
@@ -209,5 +211,5 @@ void Thread_Core_Channel_Free(Thread_Core_Channel* channel) {
   if (channel == nullptr) return;
   Lock lock(channel->mutex);
   if (!channel->waiters.empty()) internal::fault(__func__, "the channel still has waiters");
-  let_go(channel, lock);
+  release(channel, lock);
 }

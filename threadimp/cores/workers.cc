@@ -57,7 +57,8 @@ using ProcessorSet = std::array<cpu_set_t, kMostProcessors / CPU_SETSIZE>;
 
 thread_local const Thread_Workers* own_group = nullptr;
 
-// Lives in the frames of a worker's master. As a cleanup, it learns of its first thread's end.
+// Lives in the frames of a worker's master. It is a Cleanup so as to learn of its first thread's
+// end.
 class Worker final : public internal::Cleanup {
  public:
   Worker(Thread_Workers& group, size_t index) : group_(group), index_(index) {}
@@ -182,7 +183,7 @@ Thread_Workers* Thread_Workers_Start(const Thread_Workers_Options* options,
   if (sched::in_swapped_frames(argument)) return fail(EFAULT);
   // A join needs the caller's poller, and by then the workers may have used every descriptor.
   if (internal::Scheduler* scheduler = internal::this_scheduler) {
-    if (const int error = scheduler->poller.open()) return fail(error);
+    if (const int error = scheduler->events->open()) return fail(error);
   }
   std::unique_ptr<Thread_Workers> group(new (std::nothrow) Thread_Workers);
   if (group == nullptr || group->ended == nullptr) return fail(ENOMEM);

@@ -9,12 +9,12 @@
 
 namespace threadimp::detail {
 
-Errand* run_errand(Errand* errand, Deadline deadline) {
+Errand* run_errand(Errand* call, Deadline deadline) {
   struct Input {
-    Errand* errand;
-  } const input{errand};
+    Errand* call;
+  } const input{call};
   const auto run = [](const void* copy, void* /*output*/) {
-    Errand& own = *static_cast<const Input*>(copy)->errand;
+    Errand& own = *static_cast<const Input*>(copy)->call;
     try {
       own.run();
     } catch (...) {
@@ -22,7 +22,7 @@ Errand* run_errand(Errand* errand, Deadline deadline) {
     }
   };
   const auto discard = [](const void* copy, void* /*output*/) {
-    delete static_cast<const Input*>(copy)->errand;
+    delete static_cast<const Input*>(copy)->call;
   };
   // The call cannot be repeated, so one made while unwinding is shielded from the start.
   std::optional<CancelShield> shield;
@@ -30,8 +30,8 @@ Errand* run_errand(Errand* errand, Deadline deadline) {
   const int error =
       Thread_Call_Blocking(run, discard, &input, sizeof input, nullptr, 0, deadline.timeout());
   if (error != 0) throw_error(error, "threadimp::call_blocking");
-  if (!errand->failure) return errand;
-  std::rethrow_exception(std::unique_ptr<Errand>(errand)->failure);
+  if (!call->failure) return call;
+  std::rethrow_exception(std::unique_ptr<Errand>(call)->failure);
 }
 
 void refuse_frame_words(const void* object, std::size_t size, const char* call) {

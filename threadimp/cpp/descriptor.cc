@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <new>
 #include <threadimp/io.hpp>
@@ -13,27 +12,26 @@
 
 #include "threadimp/io/retry.h"
 #include "threadimp/io/streams.h"
-#include "threadimp/scheduler/scheduler.h"
+#include "threadimp/scheduler/owner.h"
+#include "threadimp/sync/ref_count.h"
 
 namespace threadimp {
 
 struct Descriptor::Record {
   // Gives up the descriptor. The caller is to close or detach it.
   int take() {
-    if (fd >= 0 && owner != nullptr) require_owner();
+    if (fd >= 0 && owner.is_claimed()) require_owner();
     return std::exchange(fd, -1);
   }
 
-  void require_owner() const {
-    if (owner != internal::this_scheduler) {
-      internal::fault("threadimp::Descriptor",
-                      "it belongs to another kernel thread, which must close or release it");
-    }
+  void require_owner() {
+    owner.require("threadimp::Descriptor",
+                  "it belongs to another kernel thread, which must close or release it");
   }
 
   int fd;
-  std::atomic<unsigned> references = 1;
-  const internal::Scheduler* owner = nullptr;
+  internal::RefCount references{};
+  sched::Owner owner{};
 };
 
 namespace {
@@ -55,7 +53,7 @@ bool wait_for_events(int fd, short events, Deadline deadline, const char* call) 
 
 // `attempt` returns -1 and errno on failure.
 template <typename Attempt>
-auto insist(const char* call, Attempt attempt) {
+auto retry_or_throw(const char* call, Attempt attempt) {
   decltype(attempt()) result = -1;
   const int error = detail::persist({}, [&](int64_t /*never*/) {
     result = attempt();
@@ -98,7 +96,7 @@ Descriptor::Descriptor(int fd) {
 }
 
 Descriptor::Descriptor(const Descriptor& other) noexcept : record_(other.record_) {
-  ++record_->references;
+  record_->references.retain();
 }
 
 Descriptor& Descriptor::operator=(const Descriptor& other) noexcept {
@@ -108,33 +106,32 @@ Descriptor& Descriptor::operator=(const Descriptor& other) noexcept {
 }
 
 Descriptor::~Descriptor() {
-  if (--record_->references > 0) return;
+  if (!record_->references.release()) return;
   if (const int fd = record_->take(); fd >= 0) Thread_Close(fd);
   delete record_;
 }
 
 int Descriptor::attached() const {
   Record& record = *record_;
-  if (record.owner == nullptr) {
+  if (!record.owner.is_claimed()) {
     detail::ensure_scheduler();
     if (const int error = Thread_Attach_Fd(record.fd)) {
       detail::throw_error(error, "threadimp::Descriptor");
     }
-    record.owner = internal::this_scheduler;
   }
   record.require_owner();
   return record.fd;
 }
 
 size_t Descriptor::read(std::span<char> buffer, Deadline deadline) const {
-  return insist("threadimp::Descriptor::read", [&] {
+  return retry_or_throw("threadimp::Descriptor::read", [&] {
     return internal::read_some(attached(), buffer.data(), buffer.size(), absolute(deadline));
   });
 }
 
 size_t Descriptor::read_all(std::span<char> buffer, Deadline deadline) const {
   size_t done = 0;
-  insist("threadimp::Descriptor::read_all", [&] {
+  retry_or_throw("threadimp::Descriptor::read_all", [&] {
     done += internal::read_all(attached(), buffer.data() + done, buffer.size() - done,
                                absolute(deadline));
     return done == buffer.size() || errno == 0 ? 0 : -1;
@@ -143,7 +140,7 @@ size_t Descriptor::read_all(std::span<char> buffer, Deadline deadline) const {
 }
 
 void Descriptor::write_all(std::string_view bytes, Deadline deadline) const {
-  insist("threadimp::Descriptor::write_all", [&] {
+  retry_or_throw("threadimp::Descriptor::write_all", [&] {
     bytes.remove_prefix(
         internal::write_all(attached(), bytes.data(), bytes.size(), absolute(deadline)));
     if (!bytes.empty() && errno == 0) errno = EIO;
@@ -166,7 +163,7 @@ void Descriptor::close() const {
 
 int Descriptor::release() const {
   const int fd = record_->take();
-  if (fd >= 0 && record_->owner != nullptr) Thread_Detach_Fd(fd);
+  if (fd >= 0 && record_->owner.is_claimed()) Thread_Detach_Fd(fd);
   return fd;
 }
 
@@ -187,7 +184,7 @@ Socket Socket::connect(const std::string& address, Deadline deadline) {
 }
 
 Socket Socket::accept(Deadline deadline) const {
-  return Socket(insist("threadimp::Socket::accept", [&] {
+  return Socket(retry_or_throw("threadimp::Socket::accept", [&] {
     const int64_t timeout = deadline.timeout();
     const int fd = Thread_Accept(attached(), nullptr, nullptr, timeout);
     if (fd >= 0 || !is_shortage(errno) || timeout == 0) return fd;

@@ -15,6 +15,7 @@
 #include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/sync/item_ring.h"
+#include "threadimp/sync/ref_count.h"
 
 namespace threadimp::detail {
 namespace {
@@ -22,7 +23,7 @@ namespace {
 struct Record : Shared {
   void* made = nullptr;
   void (*free)(void* made) = nullptr;
-  std::atomic<size_t> handles = 1;
+  internal::RefCount handles;
   Record* next_leaked = nullptr;
 
   template <auto Free, typename Object>
@@ -33,8 +34,8 @@ struct Record : Shared {
   }
 };
 
-// A global's destructor may run under threads that still wait for it or hold it. The first kernel
-// thread ends only with the process, when any other may be among them.
+// A global's destructor may run while threads still wait for the object or hold it. When the first
+// kernel thread ends the process, those may be on any other kernel thread.
 bool may_be_in_use_at_exit() {
   if (!internal::is_exiting()) return false;
   return gettid() == getpid() ||
@@ -89,13 +90,11 @@ void* first_use(Shared* shared) {
   return shared->object = static_cast<Record*>(shared)->made;
 }
 
-void retain(Shared* shared) noexcept {
-  static_cast<Record*>(shared)->handles.fetch_add(1, std::memory_order_relaxed);
-}
+void retain(Shared* shared) noexcept { static_cast<Record*>(shared)->handles.retain(); }
 
 void release(Shared* shared) noexcept {
   auto* record = static_cast<Record*>(shared);
-  if (record->handles.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
+  if (!record->handles.release()) return;
   if (may_be_in_use_at_exit()) return leak(record);
   record->free(record->made);
   delete record;

@@ -12,8 +12,8 @@
 namespace threadimp {
 namespace detail {
 
-void Family::check_open() {
-  owner_.scheduler("threadimp::Scope::spawn");
+void ScopeState::check_open() {
+  owner_.require("threadimp::Scope::spawn");
   if (closed_) {
     throw std::system_error(EINVAL, std::generic_category(),
                             "threadimp::Scope::spawn: the scope has ended");
@@ -21,9 +21,9 @@ void Family::check_open() {
   throw_any_exception();
 }
 
-void Family::add(Task* child) {
+void ScopeState::add(Task* child) {
   retain();
-  child->family = this;
+  child->scope = this;
   child->older_sibling = youngest_;
   (youngest_ != nullptr ? youngest_->younger_sibling : oldest_) = child;
   youngest_ = child;
@@ -31,7 +31,7 @@ void Family::add(Task* child) {
   if (cancelled_) Thread_Cancel(child->running);
 }
 
-void Family::remove(Task* child) {
+void ScopeState::remove(Task* child) {
   Task* older = child->older_sibling;
   Task* younger = child->younger_sibling;
   (older != nullptr ? older->younger_sibling : oldest_) = younger;
@@ -39,20 +39,20 @@ void Family::remove(Task* child) {
   --size_;
 }
 
-bool Family::take_exception(const std::exception_ptr& exception) {
+bool ScopeState::take_exception(const std::exception_ptr& exception) {
   if (closed_) return false;
   cancel();
   if (exception_ == nullptr) exception_ = exception;
   return true;
 }
 
-void Family::throw_any_exception() {
+void ScopeState::throw_any_exception() {
   if (exception_ != nullptr) std::rethrow_exception(std::exchange(exception_, nullptr));
 }
 
-void Family::cancel() {
+void ScopeState::cancel() {
   ensure_scheduler();
-  owner_.scheduler("threadimp::Scope::cancel");
+  owner_.require("threadimp::Scope::cancel");
   if (std::exchange(cancelled_, true)) return;
   for (const Task* child = oldest_; child != nullptr; child = child->younger_sibling) {
     // One that is being killed is still listed.
@@ -61,7 +61,7 @@ void Family::cancel() {
 }
 
 // Children mostly end in order of age, so waiting for the youngest takes the fewest wake-ups.
-int Family::wait(Deadline deadline) {
+int ScopeState::wait(Deadline deadline) {
   while (youngest_ != nullptr) {
     const int result = Thread_Join(youngest_->running, deadline.timeout());
     if (result != 0 && result != EINTR) return result;
@@ -87,7 +87,8 @@ void ScopeHandle::cancel() const { family_->cancel(); }
 
 size_t ScopeHandle::size() const noexcept { return family_->size(); }
 
-Scope::Scope() : ScopeHandle(new detail::Family), uncaught_at_start_(std::uncaught_exceptions()) {}
+Scope::Scope()
+    : ScopeHandle(new detail::ScopeState), uncaught_at_start_(std::uncaught_exceptions()) {}
 
 Scope::~Scope() noexcept(false) {
   const bool unwinding = std::uncaught_exceptions() > uncaught_at_start_;

@@ -45,7 +45,7 @@ void clear(Task* task) {
   const Outcome outcome = std::exchange(task->outcome, Outcome::kNone);
   if (outcome == Outcome::kResult) task->type.destroy_result(room_of(task));
   if (outcome == Outcome::kException && !task->joined &&
-      (task->family == nullptr || !task->family->take_exception(task->exception))) {
+      (task->scope == nullptr || !task->scope->take_exception(task->exception))) {
     terminate_with(task->exception);
   }
 }
@@ -83,8 +83,8 @@ void require(const Task* task, const char* call) {
 void Task::clean_up() {
   // Its scope may go on as soon as it is removed, so whatever may wait comes first.
   destroy_call(this);
-  if (references.load(std::memory_order_acquire) == 1) clear(this);
-  if (family != nullptr) family->remove(this);
+  if (references.is_last()) clear(this);
+  if (scope != nullptr) scope->remove(this);
   running = nullptr;
   release(this);
 }
@@ -102,10 +102,10 @@ void* room_of(Task* task) noexcept {
 
 void adopt_call(Task* task) noexcept { task->has_call = true; }
 
-void start(Task* task, const Thread_Options* options, Family* family) {
+void start(Task* task, const Thread_Options* options, ScopeState* scope) {
   ensure_scheduler();
   internal::watch_for_exit();
-  if (family != nullptr) family->check_open();
+  if (scope != nullptr) scope->check_open();
   ThreadImp* thread = Thread_Create_With(options, run_task, reinterpret_cast<intptr_t>(task),
                                          reinterpret_cast<intptr_t>(room_of(task)), 0);
   if (thread == nullptr) throw_error(errno, "threadimp::spawn");
@@ -115,21 +115,18 @@ void start(Task* task, const Thread_Options* options, Family* family) {
   }
   task->attach(thread);
   task->running = thread;
-  task->references.store(2, std::memory_order_relaxed);
-  if (family != nullptr) family->add(task);
+  task->references.retain_unshared();
+  if (scope != nullptr) scope->add(task);
 }
 
 void retain(Task* task) noexcept {
-  if (task != nullptr) task->references.fetch_add(1, std::memory_order_relaxed);
+  if (task != nullptr) task->references.retain();
 }
 
 void release(Task* task) noexcept {
-  if (task == nullptr || (task->references.load(std::memory_order_acquire) > 1 &&
-                          task->references.fetch_sub(1, std::memory_order_acq_rel) > 1)) {
-    return;
-  }
+  if (task == nullptr || !task->references.release()) return;
   clear(task);
-  if (task->family != nullptr) task->family->release();
+  if (task->scope != nullptr) task->scope->release();
   const TaskType& type = task->type;
   task->~Task();
   if (is_overaligned(type)) return ::operator delete(task, std::align_val_t{type.alignment});

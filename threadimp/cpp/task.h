@@ -5,7 +5,6 @@
 
 #include <threadimp.h>
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -13,11 +12,16 @@
 
 #include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/owner.h"
+#include "threadimp/sync/ref_count.h"
 
 namespace threadimp::detail {
 
-// One block holds this and then its room. Each handle has a reference, and so has the thread until
-// it ends: the task is its cleanup, so no way of ending is missed.
+// The class keeps the name that exported symbols contain.
+using ScopeState = Family;
+
+// One block holds this, and after it the callable or its result. Each handle has a reference, and
+// so has the thread until it ends: the task is a Cleanup of the thread, so no way of ending is
+// missed.
 class Task final : public internal::Cleanup {
  public:
   enum class Outcome : uint8_t { kNone, kResult, kException };
@@ -27,11 +31,11 @@ class Task final : public internal::Cleanup {
   bool has_call = false;
   bool joined = false;
   Outcome outcome = Outcome::kNone;
-  std::atomic<uint32_t> references = 1;
+  internal::RefCount references;
   const TaskType& type;
   ThreadImp* running = nullptr;  // Unlike thread(), it stays while the cleanup is being run.
   std::exception_ptr exception;
-  Family* family = nullptr;
+  ScopeState* scope = nullptr;
   Task* older_sibling = nullptr;
   Task* younger_sibling = nullptr;
 
@@ -42,9 +46,9 @@ class Task final : public internal::Cleanup {
 // A scope's state. Its handles and its tasks each have a reference.
 class Family {
  public:
-  void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
+  void retain() { references_.retain(); }
   void release() {
-    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+    if (references_.release()) delete this;
   }
 
   // Throws if there may be no new child.
@@ -65,8 +69,8 @@ class Family {
   [[nodiscard]] size_t size() const { return size_; }
 
  private:
-  std::atomic<size_t> references_ = 1;
-  internal::Owner owner_;
+  internal::RefCount references_;
+  sched::Owner owner_;
   Task* oldest_ = nullptr;
   Task* youngest_ = nullptr;
   size_t size_ = 0;

@@ -14,6 +14,7 @@
 
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/scheduler.h"
+#include "threadimp/startup.h"
 
 namespace threadimp {
 

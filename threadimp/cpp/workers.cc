@@ -52,15 +52,15 @@ class detail::Crew {
 
  private:
   static void work(size_t index, void* argument) {
-    auto& crew = *static_cast<Crew*>(argument);
+    auto& workers = *static_cast<Crew*>(argument);
     try {
-      crew.call_(crew.function_.get(), index);
+      workers.call_(workers.function_.get(), index);
     } catch (const Cancelled&) {
       return;
     } catch (...) {
-      const std::lock_guard lock(crew.mutex_);
-      if (crew.exception_ == nullptr) crew.exception_ = std::current_exception();
-      Thread_Workers_Cancel(crew.group_);
+      const std::lock_guard lock(workers.mutex_);
+      if (workers.exception_ == nullptr) workers.exception_ = std::current_exception();
+      Thread_Workers_Cancel(workers.group_);
     }
   }
 
@@ -81,20 +81,20 @@ detail::Crew* detail::start_crew(const Thread_Workers_Options& options, void* fu
 }
 
 Workers::~Workers() noexcept(false) {
-  const std::unique_ptr<detail::Crew> crew(crew_);
-  const bool unwinding = crew->is_unwinding();
+  const std::unique_ptr<detail::Crew> workers(crew_);
+  const bool unwinding = workers->is_unwinding();
   if (unwinding) cancel();
   int result = EINTR;
-  while (result == EINTR) result = crew->wait(-1);
+  while (result == EINTR) result = workers->wait(-1);
   if (result == ECANCELED) {
     cancel();
     const CancelShield shield;
-    for (result = EINTR; result == EINTR;) result = crew->wait(-1);
+    for (result = EINTR; result == EINTR;) result = workers->wait(-1);
   }
   if (result != 0) {
     sched::fault("threadimp::Workers", "cannot wait for them: %s", std::strerror(result));
   }
-  if (!unwinding) crew->throw_any_failure();
+  if (!unwinding) workers->throw_any_failure();
 }
 
 size_t Workers::size() const noexcept { return Thread_Workers_Count(crew_->group()); }

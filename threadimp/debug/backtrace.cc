@@ -8,7 +8,7 @@
 
 #include "threadimp/debug/symbols.h"
 #include "threadimp/debug/unwind.h"
-#include "threadimp/io/attempts.h"
+#include "threadimp/poller/sys.h"
 #include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::debug {
@@ -29,12 +29,12 @@ int write_frames(int fd, Frames frames, Names names) {
 
 int write_text(int fd, std::string_view text) {
   while (!text.empty()) {
-    const ssize_t written = internal::write_without_sigpipe(fd, text.data(), text.size());
+    const ssize_t written = sys::write_without_sigpipe(fd, text.data(), text.size());
     if (written >= 0) {
       text.remove_prefix(written);
     } else if (errno == EAGAIN) {
       pollfd room{fd, POLLOUT, 0};
-      poll(&room, 1, -1);
+      sys::poll(&room, 1, -1);
     } else if (errno != EINTR) {
       return errno;
     }

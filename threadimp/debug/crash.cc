@@ -5,7 +5,9 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "gthread/arch/arch.h"
@@ -105,10 +107,17 @@ void step_in_front() {
   sigaction(SIGSEGV, &ours, nullptr);
 }
 
+bool is_turned_off() {
+  const char* setting = secure_getenv("GTHREAD_CRASH_HANDLER");
+  const std::string_view value = setting == nullptr ? "" : setting;
+  if (value.empty() || value == "on" || value == "off") return value == "off";
+  internal::fault("GTHREAD_CRASH_HANDLER", "unknown value \"%.100s\"; use on or off", setting);
+}
+
 void supply_signal_stack() {
   stack_t present{};
   sigaltstack(nullptr, &present);
-  if (crash_stack == nullptr || (present.ss_flags & SS_DISABLE) == 0) return;
+  if ((present.ss_flags & SS_DISABLE) == 0) return;
   const stack_t ours{.ss_sp = crash_stack, .ss_flags = 0, .ss_size = kStackBytes};
   sigaltstack(&ours, nullptr);
 }
@@ -116,6 +125,7 @@ void supply_signal_stack() {
 }  // namespace
 
 void claim_crash_signal() {
+  if (crash_stack == nullptr) return;
   supply_signal_stack();
   if (claiming.test_and_set()) return;  // Another kernel thread is doing the same.
   step_in_front();
@@ -123,6 +133,7 @@ void claim_crash_signal() {
 }
 
 bool prepare_for_crashes() {
+  if (is_turned_off()) return true;
   crash_stack = gthread::internal::map_stack(kStackBytes, gthread::arch::kPageBytes,
                                              gthread::internal::Placement::kAnywhere);
   if (crash_stack == nullptr) return false;

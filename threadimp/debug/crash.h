@@ -6,15 +6,15 @@
 
 namespace threadimp::debug {
 
-// Installs the handler, and gives this kernel thread a signal stack unless it has one. False if
-// out of memory.
+// Installs the handler, and gives this kernel thread a signal stack unless it has one. Does
+// nothing under GTHREAD_CRASH_HANDLER=off. False if out of memory.
 bool prepare_for_crashes();
 
 // For when the kernel thread's scheduler is released.
 void release_crash_stack();
 
 // Puts the handler in front of any that the program has installed since, and puts back the signal
-// stack if the program has left none.
+// stack if the program has left none. Does nothing on a kernel thread that was not prepared.
 void claim_crash_signal();
 
 }  // namespace threadimp::debug

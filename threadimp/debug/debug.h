@@ -1,21 +1,24 @@
-// Where the scheduler calls on the facilities for inspecting and testing threads.
+// What threadimp/startup.cc needs to give a scheduler its debugging facilities.
 
 #ifndef THREADIMP_DEBUG_DEBUG_H_
 #define THREADIMP_DEBUG_DEBUG_H_
 
+#include "gthread/memory/pages.h"
+#include "threadimp/scheduler/observer.h"
 #include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::debug {
 
-// For a new scheduler: shows it to debuggers, and obeys GTHREAD_TRACE and GTHREAD_DUMP. False if
-// out of memory.
-bool attach(internal::Scheduler& scheduler);
-void detach(internal::Scheduler& scheduler);
+// It acts on the calling kernel thread's scheduler, so one serves them all.
+internal::Observer& observer();
 
-// Around each choice of the next thread, while the scheduler cares for kObserved. The second may
-// put another thread at the front of the ready queue. Both may change errno.
-void before_choice(internal::Scheduler& scheduler);
-void after_choice(internal::Scheduler& scheduler);
+// Shows a new scheduler to debuggers, and obeys GTHREAD_CRASH_HANDLER, GTHREAD_CHECK, GTHREAD_TRACE
+// and GTHREAD_DUMP. False if out of memory.
+bool attach(internal::Scheduler& scheduler, gthread::internal::Placement placement,
+            bool handles_crashes);
+
+// Undoes that, even if it failed or was never called.
+void detach();
 
 }  // namespace threadimp::debug
 

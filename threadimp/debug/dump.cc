@@ -71,7 +71,7 @@ class FrameLister {
   // Which way the scheduler took to a switch says nothing of the thread, and would split a group.
   std::span<const uintptr_t> without_scheduler(std::span<const uintptr_t> frames) {
     constexpr std::array kOwn{"threadimp::internal::", "threadimp::personality::",
-                              "threadimp::sched::", "threadimp::debug::"};
+                              "threadimp::sched::", "threadimp::io::", "threadimp::debug::"};
     const auto is_innermost_in = [&](const char* scope) {
       return describe(frames[0]).starts_with(scope);
     };
@@ -145,9 +145,7 @@ class Dump {
   Report info_of(const ThreadImp* thread) const {
     Report info{};
     Thread_Get_Info(thread, &info, sizeof(Thread_Info));
-    info.joins =
-        thread->state == internal::State::kThread &&
-        reinterpret_cast<intptr_t>(thread->queue) - thread->datum == offsetof(ThreadImp, joiners);
+    info.joins = thread->state == internal::State::kThread && thread->wait_data.joined != nullptr;
     if (thread == scheduler_.current) {
       // The scheduler may have borrowed the master stack to ask for this dump.
       const size_t bytes = thread->cb.StackOrigin - caller_.stack_tip;

@@ -1,5 +1,5 @@
-// The dump on a signal. A handler may find the scheduler's lists half changed, so it only rings a
-// notifier. But a thread that never switches is a common reason to ask, so it reports that itself.
+// The dump on a signal. A handler may find the scheduler's lists half changed, so it only sends a
+// notify. But a thread that never switches is a common reason to ask, so it reports that itself.
 
 #include "threadimp/debug/dump_signal.h"
 
@@ -34,7 +34,7 @@ constinit std::atomic<int> dump_fd = -1;
 // What the handler reads. Any other model might allocate on first use.
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<Notifier*> listener = nullptr;
 
-void answer(void* /*context*/) { Thread_Dump(dump_fd); }
+void dump(void* /*context*/) { Thread_Dump(dump_fd); }
 
 // A scheduler that has a notifier is not released with its kernel thread, so this goes first.
 struct StopWithKernelThread {
@@ -43,7 +43,7 @@ struct StopWithKernelThread {
 
 bool listen() {
   static thread_local const StopWithKernelThread stopping;
-  if (listener == nullptr) listener = new (std::nothrow) Notifier(answer, nullptr);
+  if (listener == nullptr) listener = new (std::nothrow) Notifier(dump, nullptr);
   return listener != nullptr;
 }
 

@@ -12,6 +12,7 @@
 #include "threadimp/scheduler/thread_data.h"
 
 namespace internal = threadimp::internal;
+namespace sched = threadimp::sched;
 using internal::Scheduler;
 using internal::State;
 
@@ -23,11 +24,11 @@ const char* state_name(const Scheduler& scheduler, const ThreadImp* thread) {
   return thread == scheduler.current ? "running" : "ready";
 }
 
-// A sync object begins with its queue, and a join has the thread as its datum.
+// A sync object begins with its queue, and a join names its thread.
 const void* awaited_object(const ThreadImp* thread) {
   if (!internal::is_waiting(thread) || thread->state == State::kDescriptor) return nullptr;
-  const bool names_thread = thread->state == State::kThread && thread->datum != 0;
-  return names_thread ? reinterpret_cast<const void*>(thread->datum) : thread->queue;
+  const bool names_thread = thread->state == State::kThread && thread->wait_data.joined != nullptr;
+  return names_thread ? static_cast<const void*>(thread->wait_data.joined) : thread->queue;
 }
 
 }  // namespace
@@ -58,12 +59,10 @@ void Thread_Get_Info(const ThreadImp* thread, Thread_Info* info, size_t size) {
                   .state = state_name(scheduler, thread),
                   .waits_for = internal::what_ends(thread->state),
                   .object = awaited_object(thread),
-                  .timeout = internal::timeout_until(scheduler.timers.deadline_of(thread)),
+                  .timeout = sched::timeout_until(scheduler.timers.deadline_of(thread)),
                   .live_bytes = has_frames ? static_cast<size_t>(cb.StackUsed) : 0,
                   .stack_bytes = GTHREAD_STATIC(&cb) ? static_cast<size_t>(cb.StackSize) : 0,
-                  .fd = thread->state == State::kDescriptor
-                            ? threadimp::sched::awaited_descriptor(thread)
-                            : -1,
+                  .fd = thread->state == State::kDescriptor ? thread->wait_data.descriptor.fd : -1,
                   .priority = internal::priority_of(thread->level)},
       info, size);
 }

@@ -100,7 +100,7 @@ SchedulerEntry* claim_entry() {
 
 SchedulerEntry* first_scheduler() { return nonstop_gthread_debugger.first; }
 
-bool enrol(const internal::Scheduler& scheduler) {
+bool register_scheduler(const internal::Scheduler& scheduler) {
   static const bool follows_forks = pthread_atfork(nullptr, nullptr, in_child_of_fork) == 0;
   own_entry = follows_forks ? claim_entry() : nullptr;
   if (own_entry == nullptr) return false;
@@ -110,7 +110,7 @@ bool enrol(const internal::Scheduler& scheduler) {
   return true;
 }
 
-void withdraw() {
+void unregister_scheduler() {
   if (SchedulerEntry* entry = std::exchange(own_entry, nullptr)) entry->kernel_thread = 0;
 }
 

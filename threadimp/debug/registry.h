@@ -23,8 +23,8 @@ struct SchedulerEntry {
 SchedulerEntry* first_scheduler();
 
 // For the calling kernel thread's scheduler. False if out of memory.
-bool enrol(const internal::Scheduler& scheduler);
-void withdraw();
+bool register_scheduler(const internal::Scheduler& scheduler);
+void unregister_scheduler();
 
 }  // namespace threadimp::debug
 

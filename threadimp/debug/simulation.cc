@@ -33,6 +33,8 @@ struct Simulation {
   Deadline now;
   Deadline limit;
   int64_t descriptor_grace;
+  bool is_virtual;
+  bool shuffles;
   std::mt19937_64 random;
 
   int turns_since_move = 0;
@@ -46,7 +48,7 @@ constinit thread_local Simulation* simulation = nullptr;
 // The real time until which the clock should stand still, having first been asked at `held_since`.
 Deadline hold_for(int64_t patience) {
   if (patience == 0) return kAtOnce;
-  const Deadline real_now = internal::monotonic_now();
+  const Deadline real_now = sched::monotonic_now();
   if (!simulation->held_since) simulation->held_since = real_now;
   const Deadline end = add_microseconds(*simulation->held_since, patience);
   return real_now < end ? end : kAtOnce;
@@ -72,10 +74,13 @@ void move_clock(Scheduler& scheduler, Deadline time) {
 
 }  // namespace
 
-Deadline virtual_now() { return simulation->now; }
+bool is_simulating() {
+  return simulation != nullptr && (simulation->is_virtual || simulation->shuffles);
+}
 
 void count_turn(Scheduler& scheduler) {
-  // Patience is renewed when the outside has answered, and not while one call stays stuck.
+  if (simulation == nullptr || !simulation->is_virtual) return;
+  // The clock waits anew once another kernel thread has answered, but only once for a stuck call.
   if (std::exchange(simulation->blocked_for_outside, false) || !scheduler.notifiers.expects_any()) {
     simulation->held_since.reset();
   }
@@ -91,6 +96,7 @@ void count_turn(Scheduler& scheduler) {
 }
 
 Deadline pass_virtual_time(Scheduler& scheduler) {
+  if (simulation == nullptr || !simulation->is_virtual) return scheduler.timers.earliest();
   simulation->blocked_for_outside = true;
   if (scheduler.timers.empty()) return kForever;
   sched::poll();
@@ -104,6 +110,7 @@ Deadline pass_virtual_time(Scheduler& scheduler) {
 }
 
 void draw_next(Scheduler& scheduler) {
+  if (simulation == nullptr || !simulation->shuffles) return;
   ThreadImp* first = scheduler.ready.best();
   size_t candidates = 1;
   for (const ThreadImp* at = internal::next_in_ring(first);
@@ -120,8 +127,8 @@ void draw_next(Scheduler& scheduler) {
   scheduler.ready.push_front(drawn);
 }
 
-void end_simulation(Scheduler& scheduler) {
-  scheduler.slow_reasons &= ~(internal::kVirtualClock | internal::kShuffled);
+void end_simulation() {
+  sched::replace_clock(nullptr);
   delete std::exchange(simulation, nullptr);
 }
 
@@ -139,7 +146,7 @@ int Thread_Simulate(const Thread_Simulation_Options* options) {
     return EINVAL;
   }
   if (options == nullptr) {
-    debug::end_simulation(scheduler);
+    debug::end_simulation();
     return 0;
   }
   // A whole microsecond, so that the times that a client works out are exact.
@@ -149,12 +156,14 @@ int Thread_Simulate(const Thread_Simulation_Options* options) {
       .limit =
           known->time_limit > 0 ? sched::add_microseconds(now, known->time_limit) : sched::kForever,
       .descriptor_grace = known->descriptor_grace,
+      .is_virtual = (known->flags & THREAD_VIRTUAL_CLOCK) != 0,
+      .shuffles = known->shuffle_seed != 0,
       .random = std::mt19937_64(known->shuffle_seed)};
   if (simulation == nullptr) return ENOMEM;
-  debug::end_simulation(scheduler);
+  debug::end_simulation();
   debug::simulation = simulation;
-  if ((known->flags & THREAD_VIRTUAL_CLOCK) != 0) scheduler.slow_reasons |= internal::kVirtualClock;
-  if (known->shuffle_seed != 0) scheduler.slow_reasons |= internal::kShuffled;
+  if (simulation->is_virtual) sched::replace_clock(&simulation->now);
+  scheduler.slow_reasons |= internal::kObserved;
   // A test runner sets up SIGSEGV anew for each case, and a test need not call Thread_Run.
   scheduler.slow_reasons |= internal::kNewRun;
   // Polls must fall on the same turns in a replay, whatever ran before.

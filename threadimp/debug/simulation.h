@@ -7,25 +7,20 @@
 
 namespace threadimp::debug {
 
-// ---- While the scheduler cares for kVirtualClock ----
+// Whether the clock is virtual or the schedule shuffled.
+bool is_simulating();
 
-sched::Deadline virtual_now();
-
-// At each reschedule.
+// At each reschedule. Moves a virtual clock on if the threads never all wait.
 void count_turn(internal::Scheduler& scheduler);
 
-// When no thread is ready. Moves the clock on if it may, and returns the real time until which the
-// scheduler should then block.
+// When no thread is ready. Moves a virtual clock on if it may, and returns the real time until
+// which the scheduler should then block.
 sched::Deadline pass_virtual_time(internal::Scheduler& scheduler);
 
-// ---- While it cares for kShuffled ----
-
-// Brings one of the best ready threads to the front.
+// If the schedule is shuffled, brings one of the best ready threads to the front.
 void draw_next(internal::Scheduler& scheduler);
 
-// ---- At any time ----
-
-void end_simulation(internal::Scheduler& scheduler);
+void end_simulation();
 
 }  // namespace threadimp::debug
 

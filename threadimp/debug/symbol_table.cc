@@ -10,6 +10,8 @@
 #include <optional>
 #include <utility>
 
+#include "threadimp/poller/sys.h"
+
 namespace threadimp::debug {
 namespace {
 
@@ -63,7 +65,7 @@ std::string_view read_function_name(const char* path, uintptr_t address, std::sp
   const int fd = open(path, O_RDONLY | O_CLOEXEC);
   if (fd < 0) return {};
   const std::string_view found = search(fd, address, name);
-  close(fd);
+  sys::close(fd);
   return found;
 }
 

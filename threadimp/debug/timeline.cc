@@ -28,14 +28,14 @@ class Timeline {
   }
 
   void start_turn() {
-    turn_start_ = internal::monotonic_now();
+    turn_start_ = sched::monotonic_now();
     copied_before_turn_ = scheduler_.swapper.BytesCopied;
   }
 
   // The events are written when the scheduler is about to block, and so before a signal ends an
   // idle server; and often enough otherwise for a crash to lose few.
   void end_turn() {
-    const Deadline now = internal::monotonic_now();
+    const Deadline now = sched::monotonic_now();
     put_turn(scheduler_.current, now);
     if (scheduler_.ready.empty() || used_ + kLongestEvent > buffer_.size() ||
         now - last_flush_ > kLongestDelay) {
@@ -45,10 +45,10 @@ class Timeline {
   }
 
   void flush() {
-    if (used_ > 0 && !file_.append({buffer_.data(), std::exchange(used_, 0)})) {
-      scheduler_.slow_reasons &= ~internal::kTraced;
-    }
+    if (used_ > 0 && !file_.append({buffer_.data(), std::exchange(used_, 0)})) stopped_ = true;
   }
+
+  [[nodiscard]] bool has_stopped() const { return stopped_; }
 
   // What has happened so far is the parent's to write.
   void after_fork() {
@@ -108,6 +108,7 @@ class Timeline {
   Deadline last_flush_ = 0;
   uint64_t copied_before_turn_ = 0;
   QuotedName quoted_{};
+  bool stopped_ = false;  // The file takes no more.
   size_t used_ = 0;
   std::array<char, 64 << 10> buffer_{};
 };
@@ -136,19 +137,19 @@ bool start_timeline_if_asked(Scheduler& scheduler) {
     return false;
   }
   static thread_local const EndWithKernelThread ending;
-  scheduler.slow_reasons |= internal::kTraced;
+  scheduler.slow_reasons |= internal::kObserved;
   return true;
 }
 
+bool is_tracing() { return timeline != nullptr && !timeline->has_stopped(); }
+
 void end_timeline() {
-  if (timeline == nullptr) return;
-  Scheduler& scheduler = *internal::this_scheduler;
-  if ((scheduler.slow_reasons & internal::kTraced) != 0) {
+  if (is_tracing()) {
     // A deadlock's exit comes between two turns.
-    if (scheduler.current->state == internal::State::kReady) timeline->end_turn();
+    if (internal::this_scheduler->current->state == internal::State::kReady) timeline->end_turn();
     timeline->flush();
   }
-  scheduler.slow_reasons &= ~internal::kTraced;
+
   delete std::exchange(timeline, nullptr);
 }
 

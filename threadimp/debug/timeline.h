@@ -13,7 +13,9 @@ namespace threadimp::debug {
 bool start_timeline_if_asked(internal::Scheduler& scheduler);
 void end_timeline();
 
-// While the scheduler cares for kTraced.
+bool is_tracing();
+
+// Only while that is true.
 void note_end_of_turn();
 void note_start_of_turn();
 

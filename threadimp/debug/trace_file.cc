@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "gthread/internal/fault.h"
+#include "threadimp/poller/sys.h"
 
 namespace threadimp::debug {
 namespace {
@@ -70,7 +71,7 @@ TraceFile* TraceFile::from_environment() {
 int TraceFile::open() {
   if (!is_forked_) fd_ = open_for_writing(path_);
   if (is_forked_ || (fd_ >= 0 && flock(fd_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)) {
-    if (fd_ >= 0) close(fd_);
+    if (fd_ >= 0) sys::close(fd_);
     fd_ = open_for_writing(path_ + '.' + std::to_string(getpid()));
   }
   if (fd_ < 0 || ftruncate(fd_, 0) != 0) return errno;
@@ -113,7 +114,7 @@ bool TraceFile::append(std::string_view events) {
 }
 
 void TraceFile::leave_to_parent() {
-  if (fd_ >= 0) close(std::exchange(fd_, -1));
+  if (fd_ >= 0) sys::close(std::exchange(fd_, -1));
   is_forked_ = true;
   mutex_.unlock();
 }

@@ -8,7 +8,6 @@
 #include <cerrno>
 
 #include "gthread/arch/arch.h"
-#include "threadimp/debug/backtrace.h"
 #include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::debug {

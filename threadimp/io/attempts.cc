@@ -14,16 +14,15 @@
 #include <algorithm>
 #include <cerrno>
 #include <climits>
-#include <csignal>
-#include <utility>
 
+#include "threadimp/io/own_poller.h"
 #include "threadimp/io/retry.h"
-#include "threadimp/scheduler/scheduler.h"
+#include "threadimp/poller/sys.h"
 
 namespace threadimp::internal {
 namespace {
 
-using Kind = Poller::Kind;
+using Kind = io::ReadHint::Kind;
 
 // A descriptor that is not open for `access` fails at once.
 bool may_block(int flags, int access) {
@@ -31,71 +30,44 @@ bool may_block(int flags, int access) {
   return flags >= 0 && (flags & O_NONBLOCK) == 0 && (mode == access || mode == O_RDWR);
 }
 
-bool is_ready(int fd, short events) {
-  pollfd request{fd, events, 0};
-  return TEMP_FAILURE_RETRY(poll(&request, 1, 0)) > 0;
-}
-
 ssize_t write_to_blocking(int fd, const void* buffer, size_t size, int flags) {
   struct stat status = {};
   if (fstat(fd, &status) != 0) return -1;
-  if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)) return write(fd, buffer, size);
-  if (!is_ready(fd, POLLOUT)) return fail(EAGAIN);
+  if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)) return sys::write(fd, buffer, size);
+  if (sys::poll_now(fd, POLLOUT) <= 0) return fail(EAGAIN);
   // A writable pipe has room for this much.
   if (S_ISFIFO(status.st_mode)) {
-    return write_without_sigpipe(fd, buffer, std::min<size_t>(size, PIPE_BUF));
+    return sys::write_without_sigpipe(fd, buffer, std::min<size_t>(size, PIPE_BUF));
   }
   // A writable terminal promises one byte, so here the flag has to change, for this call alone.
-  return while_nonblocking(fd, flags, [&] { return write(fd, buffer, size); });
+  return sys::while_nonblocking(fd, flags, [&] { return sys::write(fd, buffer, size); });
 }
 
 }  // namespace
 
-ssize_t write_without_sigpipe(int fd, const void* buffer, size_t size) {
-  sigset_t sigpipe;
-  sigemptyset(&sigpipe);
-  sigaddset(&sigpipe, SIGPIPE);
-  sigset_t mask;
-  pthread_sigmask(SIG_BLOCK, &sigpipe, &mask);
-  const bool was_blocked = sigismember(&mask, SIGPIPE) == 1;
-  sigset_t pending;
-  const bool was_pending =
-      was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE) == 1;
-
-  const ssize_t result = write(fd, buffer, size);
-  const int error = errno;
-  // A write that the reader cuts short raises it too.
-  if (!was_pending && (result < 0 ? error == EPIPE : std::cmp_less(result, size))) {
-    const timespec at_once{};
-    TEMP_FAILURE_RETRY(sigtimedwait(&sigpipe, nullptr, &at_once));
-  }
-  if (!was_blocked) pthread_sigmask(SIG_UNBLOCK, &sigpipe, nullptr);
-  errno = error;
-  return result;
-}
-
 ssize_t try_read(int fd, void* buffer, size_t size) {
-  Poller& poller = this_scheduler->poller;
-  const Kind kind = poller.kind_of(fd);
+  io::Poller& poller = io::own_poller();
+  const Kind kind = poller.hint_for(fd).kind;
   // Receiving nothing would wait, and would use up a datagram.
-  if (kind == Kind::kNonBlockingFile || size == 0) return read(fd, buffer, size);
-  const ssize_t result = recv(fd, buffer, size, MSG_DONTWAIT);
+  if (kind == Kind::kNonBlockingFile || size == 0) return sys::read(fd, buffer, size);
+  const ssize_t result = sys::recv(fd, buffer, size, MSG_DONTWAIT);
   if (kind == Kind::kTcp && result > 0 && static_cast<size_t>(result) < size) {
     poller.note_short_read(fd);
   }
   if (result >= 0 || errno != ENOTSOCK) return result;
-  if (may_block(fcntl(fd, F_GETFL), O_RDONLY) && !is_ready(fd, POLLIN)) return fail(EAGAIN);
-  return read(fd, buffer, size);
+  if (may_block(fcntl(fd, F_GETFL), O_RDONLY) && sys::poll_now(fd, POLLIN) <= 0)
+    return fail(EAGAIN);
+  return sys::read(fd, buffer, size);
 }
 
 ssize_t try_write(int fd, const void* buffer, size_t size) {
-  if (this_scheduler->poller.kind_of(fd) != Kind::kNonBlockingFile) {
-    const ssize_t result = send(fd, buffer, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (io::own_poller().hint_for(fd).kind != Kind::kNonBlockingFile) {
+    const ssize_t result = sys::send(fd, buffer, size, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (result >= 0 || errno != ENOTSOCK) return result;
     const int flags = fcntl(fd, F_GETFL);
     if (size > 0 && may_block(flags, O_WRONLY)) return write_to_blocking(fd, buffer, size, flags);
   }
-  return write_without_sigpipe(fd, buffer, size);
+  return sys::write_without_sigpipe(fd, buffer, size);
 }
 
 Kind classify(int fd) {

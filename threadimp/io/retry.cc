@@ -3,16 +3,19 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "threadimp/io/descriptor_wait.h"
+#include "threadimp/io/own_poller.h"
 #include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::internal {
 namespace {
 
-// Giving way costs about as much as one call, so this keeps it to a few per cent.
+// A yield with a poll costs about as much as one call, so this keeps it to a few per cent.
 constexpr int kCallsPerTurn = 32;
 
 constexpr int64_t kMicrosecondsBetweenTries = 2000;
 
+// The I/O calls that the running thread has made since it last waited or yielded.
 struct Turn {
   uint64_t began_at_switch = 0;
   int calls = 0;
@@ -22,12 +25,12 @@ struct Turn {
 
 template <typename Wait>
 [[gnu::always_inline]] inline int while_open(int fd, Wait wait) {
-  const uint32_t close_count = this_scheduler->poller.close_count_of(fd);
+  const uint32_t close_count = io::own_poller().close_count_of(fd);
   const int error = wait();
-  return this_scheduler->poller.close_count_of(fd) == close_count ? error : EBADF;
+  return io::own_poller().close_count_of(fd) == close_count ? error : EBADF;
 }
 
-[[gnu::noinline]] int give_way(int fd) {
+[[gnu::noinline]] int yield_for_fairness(int fd) {
   return while_open(fd, [] {
     sched::poll();
     sched::yield();
@@ -43,16 +46,14 @@ int begin_io(const char* call, int fd, Deadline deadline) {
   if (is_cancelled(own.current)) return ECANCELED;
   if (deadline == kAtOnce) return 0;
   if (turn.began_at_switch != own.switches) turn = {own.switches, 0};
-  return ++turn.calls > kCallsPerTurn ? give_way(fd) : 0;
+  return ++turn.calls > kCallsPerTurn ? yield_for_fairness(fd) : 0;
 }
 
 int await_descriptor(int fd, short events, Deadline deadline, bool drained) {
   return while_open(fd, [=] {
-    const int error = sched::park_on_descriptor(fd, events, deadline, drained);
-    // A file that epoll refuses is answered with no wait, which counts as one more call.
-    if (error == 0 && !this_scheduler->poller.is_registered(fd)) {
-      return begin_io("a wait", fd, deadline);
-    }
+    const int error = io::park_on_descriptor(fd, events, deadline, drained);
+    // There was no wait, so this counts as one more call.
+    if (error == io::kAlwaysReady) return begin_io("a wait", fd, deadline);
     turn.calls = 0;
     return error;
   });

@@ -16,18 +16,14 @@ using sched::Deadline;
 // These return 0 or an errno value. It is EBADF if the descriptor was closed at any time before the
 // caller ran again, since its number may by then be another's.
 
-// Notices a cancellation, and gives way if the caller has made many calls without waiting.
+// Notices a cancellation, and yields if the caller has made many calls without waiting.
 int begin_io(const char* call, int fd, Deadline deadline);
 
-// As park_on_descriptor, and as begin_io for a file that is always ready.
+// Parks the caller until the descriptor is ready. For one that always is, it acts as begin_io.
 int await_descriptor(int fd, short events, Deadline deadline, bool drained);
 
-// For what the kernel refuses for now and will send no event about.
+// Sleeps briefly, for a call that fails with EAGAIN and that no epoll event will announce.
 int await_next_try(int fd, Deadline deadline);
-
-inline bool has_passed(Deadline deadline) {
-  return deadline != sched::kForever && sched::now() >= deadline;
-}
 
 inline int fail(int error) {
   errno = error;
@@ -46,7 +42,7 @@ template <typename Attempt>
     const ssize_t result = attempt();
     if (result >= 0 || (errno != EAGAIN && errno != EINTR)) return result;
     if (errno == EINTR) continue;
-    if (has_passed(deadline)) return fail(ETIMEDOUT);
+    if (sched::has_passed(deadline)) return fail(ETIMEDOUT);
     const int error = events == kNoEvent ? await_next_try(fd, deadline)
                                          : await_descriptor(fd, events, deadline, true);
     if (error != 0) return fail(error);

@@ -6,11 +6,13 @@
 
 #include <cerrno>
 
-#include "threadimp/io/attempts.h"
 #include "threadimp/io/retry.h"
+#include "threadimp/poller/sys.h"
 #include "threadimp/scheduler/interface.h"
 
 namespace internal = threadimp::internal;
+namespace sched = threadimp::sched;
+namespace sys = threadimp::sys;
 using internal::Deadline;
 using internal::fail;
 using threadimp::sched::deadline_after;
@@ -37,8 +39,8 @@ bool is_peers_failure(int error) {
 
 [[gnu::noinline]] int try_connect(int fd, const sockaddr* address, socklen_t length) {
   const int flags = fcntl(fd, F_GETFL);
-  if (flags < 0 || (flags & O_NONBLOCK) != 0) return connect(fd, address, length);
-  return internal::while_nonblocking(fd, flags, [&] { return connect(fd, address, length); });
+  if (flags < 0 || (flags & O_NONBLOCK) != 0) return sys::connect(fd, address, length);
+  return sys::while_nonblocking(fd, flags, [&] { return sys::connect(fd, address, length); });
 }
 
 // A local socket hears nothing of room in the queue of a peer that it is not connected to.
@@ -69,7 +71,7 @@ int Thread_Accept(int fd, sockaddr* address, socklen_t* length, int64_t timeout)
   if (const int error = internal::begin_io(__func__, fd, deadline)) return fail(error);
   if (const int error = make_listener_nonblocking(fd)) return fail(error);
   return static_cast<int>(internal::retry(fd, POLLIN, deadline, [=] {
-    const int client = accept4(fd, address, length, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    const int client = sys::accept4(fd, address, length, SOCK_NONBLOCK | SOCK_CLOEXEC);
     return client < 0 && is_peers_failure(errno) ? fail(EINTR) : client;
   }));
 }
@@ -85,7 +87,7 @@ int Thread_Connect(int fd, const sockaddr* address, socklen_t length, int64_t ti
       return 0;
     }
     if (errno != EINPROGRESS && errno != EALREADY) return -1;
-    if (begun && internal::has_passed(deadline)) return fail(ETIMEDOUT);
+    if (begun && sched::has_passed(deadline)) return fail(ETIMEDOUT);
     if (const int error = internal::await_descriptor(fd, POLLOUT, deadline, false)) {
       return fail(error);
     }
@@ -94,25 +96,25 @@ int Thread_Connect(int fd, const sockaddr* address, socklen_t length, int64_t ti
 
 ssize_t Thread_Send(int fd, const void* buffer, size_t size, int flags, int64_t timeout) {
   return transfer(__func__, fd, POLLOUT, flags | MSG_NOSIGNAL, timeout,
-                  [=](int all_flags) { return send(fd, buffer, size, all_flags); });
+                  [=](int all_flags) { return sys::send(fd, buffer, size, all_flags); });
 }
 
 ssize_t Thread_Receive(int fd, void* buffer, size_t size, int flags, int64_t timeout) {
   return transfer(__func__, fd, events_for_receiving(flags), flags, timeout,
-                  [=](int all_flags) { return recv(fd, buffer, size, all_flags); });
+                  [=](int all_flags) { return sys::recv(fd, buffer, size, all_flags); });
 }
 
 ssize_t Thread_Send_To(int fd, const void* buffer, size_t size, int flags, const sockaddr* address,
                        socklen_t length, int64_t timeout) {
   return transfer(
       __func__, fd, events_for_sending(address, length), flags | MSG_NOSIGNAL, timeout,
-      [=](int all_flags) { return sendto(fd, buffer, size, all_flags, address, length); });
+      [=](int all_flags) { return sys::sendto(fd, buffer, size, all_flags, address, length); });
 }
 
 ssize_t Thread_Receive_From(int fd, void* buffer, size_t size, int flags, sockaddr* address,
                             socklen_t* length, int64_t timeout) {
   return transfer(__func__, fd, events_for_receiving(flags), flags, timeout, [=](int all_flags) {
-    return recvfrom(fd, buffer, size, all_flags, address, length);
+    return sys::recvfrom(fd, buffer, size, all_flags, address, length);
   });
 }
 
@@ -120,10 +122,10 @@ ssize_t Thread_Send_Message(int fd, const msghdr* message, int flags, int64_t ti
   if (message == nullptr) return fail(EFAULT);
   return transfer(__func__, fd, events_for_sending(message->msg_name, message->msg_namelen),
                   flags | MSG_NOSIGNAL, timeout,
-                  [=](int all_flags) { return sendmsg(fd, message, all_flags); });
+                  [=](int all_flags) { return sys::sendmsg(fd, message, all_flags); });
 }
 
 ssize_t Thread_Receive_Message(int fd, msghdr* message, int flags, int64_t timeout) {
   return transfer(__func__, fd, events_for_receiving(flags), flags, timeout,
-                  [=](int all_flags) { return recvmsg(fd, message, all_flags); });
+                  [=](int all_flags) { return sys::recvmsg(fd, message, all_flags); });
 }

@@ -43,7 +43,7 @@ class BlockingCall final : public HelperPool::Job {
   int await(Deadline deadline) {
     const int error = sched::park(&caller_, State::kBlockingCall, deadline);
     // The helper may have finished since the wait failed, and then nothing need be thrown away.
-    return answered_ ? error_ : error;
+    return finished_ ? error_ : error;
   }
 
   void finish(void* output, size_t size) {
@@ -65,7 +65,7 @@ class BlockingCall final : public HelperPool::Job {
         discard_(request.discard),
         input_(std::malloc(std::max<size_t>(request.input_size, 1))),
         output_(std::calloc(std::max<size_t>(request.output_size, 1), 1)) {
-    notifier_.emplace([](void* self) { static_cast<BlockingCall*>(self)->answer(); }, this);
+    notifier_.emplace([](void* self) { static_cast<BlockingCall*>(self)->on_finished(); }, this);
   }
 
   void run() override { proc_(input_.get(), output_.get()); }
@@ -75,8 +75,8 @@ class BlockingCall final : public HelperPool::Job {
     notifier_->notify();
   }
 
-  void answer() {
-    answered_ = true;
+  void on_finished() {
+    finished_ = true;
     if (!caller_.empty()) sched::wake(caller_.head, 0);
   }
 
@@ -93,7 +93,7 @@ class BlockingCall final : public HelperPool::Job {
   WaitQueue caller_;
   std::optional<sched::Notifier> notifier_;
   int error_ = 0;
-  bool answered_ = false;
+  bool finished_ = false;
 };
 
 // A thread keeps its call under this key, so that killing the thread abandons the call.

@@ -2,32 +2,23 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/eventfd.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <new>
 
-namespace threadimp::internal {
+#include "threadimp/poller/sys.h"
+
+namespace threadimp::io {
 namespace {
 
 static_assert(POLLIN == EPOLLIN && POLLPRI == EPOLLPRI && POLLOUT == EPOLLOUT &&
               POLLERR == EPOLLERR && POLLHUP == EPOLLHUP && POLLRDHUP == EPOLLRDHUP);
 
 constexpr uint32_t kAlwaysReported = EPOLLERR | EPOLLHUP;
-constexpr uint16_t kStopsReads = EPOLLRDHUP | EPOLLPRI;
 
-constexpr int64_t kFewTurns = 16;
+uint32_t after(uint32_t generation) { return (generation + 1) % Epoll::kOwnTag; }
 
-// Marks the events of the poller's own descriptors. Clients' generations never get this far.
-constexpr uint32_t kOwnGeneration = UINT32_MAX;
-
-uint32_t after(uint32_t generation) { return (generation + 1) % kOwnGeneration; }
-
-void fail_all(WaitQueue& waiters, int error, WaitQueue& due) {
+void fail_all(internal::WaitQueue& waiters, int error, internal::WaitQueue& due) {
   while (!waiters.empty()) make_due(waiters.head, error, due);
 }
 
@@ -36,39 +27,22 @@ void fail_all(WaitQueue& waiters, int error, WaitQueue& due) {
 constinit const Poller::Descriptor Poller::kUnknown;
 
 int Poller::open() {
-  if (is_open()) return 0;
-  epoll_fd_ = epoll_create1(EPOLL_CLOEXEC);
-  if (epoll_fd_ >= 0) event_fd_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  if (event_fd_ >= 0) timer_fd_ = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-  int error = timer_fd_ < 0 ? errno : 0;
-  // Each write or expiry is a new edge, so neither of these ever has to be read.
-  if (error == 0) error = control(EPOLL_CTL_ADD, event_fd_, EPOLLIN, kOwnGeneration);
-  if (error == 0) error = control(EPOLL_CTL_ADD, timer_fd_, EPOLLIN, kOwnGeneration);
-  if (error != 0) {
-    close();
-    return error;
-  }
+  if (fd() >= 0) return 0;
+  if (const int error = epoll_.open()) return error;
   for (int fd = 0; Descriptor & descriptor : descriptors_) {
     descriptor.registered = descriptor.trusted = false;
     if (!descriptor.waiters.empty()) {
-      error =
-          owns(fd) ? EBADF : control(EPOLL_CTL_ADD, fd, descriptor.events, descriptor.generation);
+      const int error =
+          owns(fd) ? EBADF
+                   : epoll_.control(EPOLL_CTL_ADD, fd, descriptor.events, descriptor.generation);
       descriptor.registered = error == 0;
       if (error != 0) fail_all(descriptor.waiters, error == EPERM ? EBADF : error, stranded_);
     }
     ++fd;
   }
   // An outer event loop has no other reason to step.
-  if (!stranded_.empty()) eventfd_write(event_fd_, 1);
+  if (!stranded_.empty()) interrupt();
   return 0;
-}
-
-void Poller::close() {
-  for (int* fd : {&epoll_fd_, &event_fd_, &timer_fd_}) {
-    if (*fd >= 0) ::close(*fd);
-    *fd = -1;
-  }
-  timer_set_for_ = kForever;
 }
 
 int Poller::make_room_for(int fd) {
@@ -83,52 +57,47 @@ int Poller::make_room_for(int fd) {
   return 0;
 }
 
-int Poller::control(int operation, int fd, uint32_t events, uint32_t generation) const {
-  epoll_event event{.events = events | EPOLLET,
-                    .data = {.u64 = (uint64_t{generation} << 32) | static_cast<uint32_t>(fd)}};
-  return epoll_ctl(epoll_fd_, operation, fd, &event) == 0 ? 0 : errno;
-}
-
 int Poller::prepare(int fd, short events, bool drained, WaitQueue& due) {
   if (const int error = make_room_for(fd)) return error;
   if (const int error = open()) return error;
-  // One of these may have just taken the number of a descriptor that the caller has closed.
+  // One of our own may have just taken the number of a descriptor that the caller has closed.
   if (owns(fd)) return EBADF;
 
   Descriptor& descriptor = descriptors_[fd];
   auto wanted = static_cast<uint16_t>(events);
   if (descriptor.trusted && (wanted & ~descriptor.events) == 0 &&
-      (drained || (descriptor.lacks_input && wanted == EPOLLIN))) {
+      (drained || (descriptor.hint.lacks_input && wanted == EPOLLIN))) {
     return 0;
   }
-  if (descriptor.kind == Kind::kTcp) wanted |= kStopsReads;
+  if (descriptor.hint.kind == ReadHint::Kind::kTcp) wanted |= ReadHint::kStopsReads;
 
   int error = ENOENT;
   if (descriptor.registered) {
     const bool shared = descriptor.attached || !descriptor.waiters.empty();
     if (shared) wanted |= descriptor.events;
-    error = control(EPOLL_CTL_MOD, fd, wanted, descriptor.generation);
+    error = epoll_.control(EPOLL_CTL_MOD, fd, wanted, descriptor.generation);
     if (error == ENOMEM) return error;
   }
   if (error != 0) {
     // The number is new here, or has been closed or reused since it was registered.
     fail_all(descriptor.waiters, EBADF, due);
     descriptor.generation = after(descriptor.generation);
-    error = control(EPOLL_CTL_ADD, fd, wanted, descriptor.generation);
-    if (error == EEXIST) error = control(EPOLL_CTL_MOD, fd, wanted, descriptor.generation);
+    error = epoll_.control(EPOLL_CTL_ADD, fd, wanted, descriptor.generation);
+    if (error == EEXIST) error = epoll_.control(EPOLL_CTL_MOD, fd, wanted, descriptor.generation);
   }
   descriptor.events = wanted;
   descriptor.registered = error == 0;
   descriptor.trusted = descriptor.registered && descriptor.attached;
-  return error;
+  if (error != EPERM) return error;
+  return (events & (POLLIN | POLLOUT | POLLRDNORM | POLLWRNORM)) != 0 ? kAlwaysReady : kNeverReady;
 }
 
-int Poller::attach(int fd, Kind kind) {
+int Poller::attach(int fd, ReadHint::Kind kind) {
   if (const int error = make_room_for(fd)) return error;
   Descriptor& descriptor = descriptors_[fd];
-  descriptor.kind = kind;
+  descriptor.hint = {.kind = kind};
   descriptor.attached = true;
-  descriptor.trusted = descriptor.lacks_input = descriptor.reads_stop_early = false;
+  descriptor.trusted = false;
   return 0;
 }
 
@@ -142,76 +111,49 @@ void Poller::forget(int fd, WaitQueue& due) {
 }
 
 void Poller::unregister(int fd) const {
-  if (is_open() && find(fd).registered) epoll_ctl(epoll_fd_, EPOLL_CTL_DEL, fd, nullptr);
+  if (epoll_.fd() >= 0 && find(fd).registered) epoll_ctl(epoll_.fd(), EPOLL_CTL_DEL, fd, nullptr);
 }
 
-void Poller::note_short_read(int fd) {
-  Descriptor& descriptor = descriptors_[fd];
-  descriptor.lacks_input = !descriptor.reads_stop_early;
+void Poller::sleep_until(sched::Deadline deadline) {
+  const timespec time = sched::to_timespec(deadline);
+  sys::clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr);
 }
 
-// A server's deadlines mostly move later, so the timer is left alone then and goes off early.
-int Poller::timeout_for(Deadline deadline) {
-  if (deadline == kAtOnce) return 0;
-  if (deadline < timer_set_for_) {
-    const itimerspec setting{.it_interval = {}, .it_value = to_timespec(deadline)};
-    if (timerfd_settime(timer_fd_, TFD_TIMER_ABSTIME, &setting, nullptr) != 0) {
-      sched::fault("the poller", "its timer was closed behind its back: %s", std::strerror(errno));
-    }
-    timer_set_for_ = deadline;
-  }
-  return -1;
-}
-
-void Poller::collect(Deadline deadline, WaitQueue& due, Extent extent) {
-  if (!stranded_.empty()) deadline = kAtOnce;
+Poller::Collected Poller::collect(sched::Deadline deadline, WaitQueue& due, Extent extent) {
+  if (!stranded_.empty()) deadline = sched::kAtOnce;
   while (!stranded_.empty()) make_due(stranded_.head, stranded_.head->result, due);
 
-  const int capacity = static_cast<int>(events_.size());
-  int count = capacity;
-  // A flood of new events must not keep the threads from running.
-  for (size_t taken = 0; count == capacity && taken <= descriptors_.size(); taken += capacity) {
-    count = epoll_wait(epoll_fd_, events_.data(), capacity, taken == 0 ? timeout_for(deadline) : 0);
-    if (count < 0 && errno != EINTR) {
-      sched::fault("the poller", "its epoll descriptor was closed behind its back: %s",
-                   std::strerror(errno));
-    }
-    for (int index = 0; index < count; ++index) deliver(events_[index], due);
-    if (extent == Extent::kOneBatch) break;
+  Collected collected;
+  // Bounded, so that a flood of new events cannot keep the threads from running.
+  for (size_t taken = 0; taken <= descriptors_.size(); taken += Epoll::kBatch) {
+    const auto [events, interrupted] = epoll_.wait(taken == 0 ? deadline : sched::kAtOnce);
+    for (const epoll_event& event : events) collected.threads += deliver(event, due);
+    // An interruption may have been long: a handler has run, or the process has been stopped.
+    collected.may_be_more = events.size() == Epoll::kBatch || interrupted;
+    if (events.size() < Epoll::kBatch || extent == Extent::kOneBatch) break;
   }
-  // An interruption may have been long: a handler has run, or the process has been stopped.
-  has_backlog_ = count == capacity || count < 0;
+  return collected;
 }
 
-bool Poller::defers_after(int turns) {
-  turns_owed_ = std::max<int64_t>(turns_owed_ - turns, 0);
-  const bool defers = turns_owed_ > kFewTurns;
-  has_backlog_ |= defers;
-  return defers;
-}
-
-void Poller::deliver(const epoll_event& event, WaitQueue& due) {
-  const auto fd = static_cast<int>(event.data.u64);
-  const auto generation = static_cast<uint32_t>(event.data.u64 >> 32);
-  if (generation == kOwnGeneration) {
-    if (fd == timer_fd_) timer_set_for_ = kForever;
-    return;
-  }
-  Descriptor& descriptor = descriptors_[fd];
-  if (generation != descriptor.generation) return;
-  if (event.events != EPOLLOUT) descriptor.lacks_input = false;
-  if ((event.events & (kStopsReads | kAlwaysReported)) != 0) descriptor.reads_stop_early = true;
+// Returns how many threads it has made due.
+int Poller::deliver(const epoll_event& event, WaitQueue& due) {
+  if (Epoll::tag_of(event) == Epoll::kOwnTag) return 0;
+  Descriptor& descriptor = descriptors_[Epoll::fd_of(event)];
+  if (Epoll::tag_of(event) != descriptor.generation) return 0;
+  descriptor.hint.note_events(event.events);
+  int threads = 0;
   // The edge will not come again, so everyone who wants it is woken.
   for (ThreadImp* waiter = descriptor.waiters.head; waiter != nullptr;) {
     ThreadImp* next = descriptor.waiters.after(waiter);
-    const uint32_t seen = event.events & (static_cast<uint16_t>(waiter->datum) | kAlwaysReported);
-    if (seen != 0) {
-      waiter->datum = datum_for(fd, static_cast<short>(seen));
+    int& events = waiter->wait_data.descriptor.events;
+    if (const uint32_t seen = event.events & (static_cast<uint16_t>(events) | kAlwaysReported)) {
+      events = static_cast<int>(seen);
       make_due(waiter, 0, due);
-      if (!has(waiter, kWatch)) ++turns_owed_;
+      if (!has(waiter, internal::kWatch)) ++threads;
     }
     waiter = next;
   }
+  return threads;
 }
 
-}  // namespace threadimp::internal
+}  // namespace threadimp::io

@@ -1,49 +1,54 @@
 #include "threadimp/scheduler/choose_next.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 #include <list>
 #include <new>
 
-#include "threadimp/debug/debug.h"
-#include "threadimp/debug/simulation.h"
-#include "threadimp/scheduler/ending.h"
 #include "threadimp/scheduler/interface.h"
-#include "threadimp/scheduler/wait.h"
+#include "threadimp/scheduler/wake.h"
 
 namespace threadimp::internal {
 namespace {
 
 using sched::PollPolicy;
+using Extent = EventSource::Extent;
 using sched::wake;
 
 // How long busy threads should go between polls. A poll takes about a thousandth of that.
 constexpr Deadline kTickNanoseconds = 200'000;
 
+bool is_observed(const Scheduler& scheduler) { return (scheduler.slow_reasons & kObserved) != 0; }
+
 void run_notifiers(Scheduler& scheduler) {
   if (!scheduler.notifiers.has_pending()) return;
   const SlowPathScope no_switching(scheduler, kInCallback);
-  scheduler.notifiers.answer();
+  scheduler.notifiers.run_pending();
+}
+
+void collect_events(Scheduler& scheduler, Deadline deadline, Extent extent) {
+  // It is closed here only in the child of a fork, or if a notifier is all that needs it.
+  if (const int error = scheduler.events->open()) {
+    fault("the poller", "cannot open its descriptors: %s", std::strerror(error));
+  }
+  const bool blocks = deadline != kAtOnce;
+  if (blocks && !scheduler.notifiers.interrupt_on_notify(scheduler.events)) deadline = kAtOnce;
+  const auto [threads, may_be_more] = scheduler.events->collect(deadline, scheduler.due, extent);
+  scheduler.turns_owed += threads;
+  scheduler.has_backlog = may_be_more;
+  if (blocks && !scheduler.embedded) scheduler.notifiers.interrupt_on_notify(nullptr);
 }
 
 void collect_timers(Scheduler& scheduler) {
   TimerHeap& timers = scheduler.timers;
   if (timers.empty()) return;
   const Deadline now = sched::now();
+  if (timers.earliest() > now) return;
   // No wait may time out while its descriptor is ready.
-  if (timers.earliest() <= now && scheduler.poller.has_backlog()) {
-    scheduler.poller.collect(kAtOnce, scheduler.due);
-  }
-  while (timers.earliest() <= now) {
-    ThreadImp* waiter = timers.first();
-    timers.remove(waiter);
-    if (waiter->queue != &scheduler.due) make_due(waiter, ETIMEDOUT, scheduler.due);
-  }
+  if (scheduler.has_backlog) collect_events(scheduler, kAtOnce, Extent::kAll);
+  timers.collect(now, scheduler.due);
 }
 
 void sort_due(Scheduler& scheduler) {
@@ -68,36 +73,32 @@ void wake_due(Scheduler& scheduler) {
   while (!due.empty()) wake(due.head, due.head->result);
 }
 
-// Whether threads run in the order of their events, however those are divided among polls.
+// Events may be left for a later poll only if that cannot change the order in which threads run.
 bool may_batch(const Scheduler& scheduler) {
   return scheduler.policy.interval == PollPolicy::kAdaptive &&
-         scheduler.policy.wakes_before == nullptr && !scheduler.poller.sees_priorities();
+         scheduler.policy.wakes_before == nullptr && !scheduler.mixed_priorities;
 }
 
-void collect_descriptors(Scheduler& scheduler, Deadline deadline, Poller::Extent extent) {
-  Poller& poller = scheduler.poller;
-  // It is closed here only in the child of a fork, or if a notifier is all that needs it.
-  if (const int error = poller.open()) {
-    fault("the poller", "cannot open its descriptors: %s", std::strerror(error));
-  }
-  const bool blocks = deadline != kAtOnce;
-  if (blocks && !scheduler.notifiers.listen_on(poller.event_fd())) deadline = kAtOnce;
-  poller.collect(deadline, scheduler.due, may_batch(scheduler) ? extent : Poller::Extent::kAll);
-  if (blocks && !scheduler.embedded) scheduler.notifiers.listen_on(-1);
+// Counts off the turns since the last tick. True if many threads that events have woken have yet
+// to run: one woken now would only queue behind them, so the tick need not look for events.
+bool defers_events(Scheduler& scheduler) {
+  constexpr int64_t kFewTurns = 16;
+  scheduler.turns_owed = std::max<int64_t>(scheduler.turns_owed - scheduler.adaptive_interval, 0);
+  const bool defers = scheduler.turns_owed > kFewTurns;
+  scheduler.has_backlog |= defers;
+  return defers;
 }
 
 // Wakes whatever is due, having blocked until there may be something or until `deadline`.
-void poll_until(Scheduler& scheduler, Deadline deadline,
-                Poller::Extent extent = Poller::Extent::kAll) {
+void poll_until(Scheduler& scheduler, Deadline deadline, Extent extent = Extent::kAll) {
   const NotifierQueue& notifiers = scheduler.notifiers;
   const bool blocks = deadline != kAtOnce;
   if (scheduler.external_waits > 0 || scheduler.embedded ||
       (blocks &&
-       (notifiers.expects_any() || (notifiers.has_notifiers() && scheduler.poller.open() == 0)))) {
-    collect_descriptors(scheduler, deadline, extent);
+       (notifiers.expects_any() || (notifiers.has_notifiers() && scheduler.events->open() == 0)))) {
+    collect_events(scheduler, deadline, may_batch(scheduler) ? extent : Extent::kAll);
   } else if (blocks) {
-    const timespec time = to_timespec(deadline);
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr);
+    scheduler.events->sleep_until(deadline);
   }
   collect_timers(scheduler);
   wake_due(scheduler);
@@ -108,7 +109,8 @@ bool has_pollable_waits(const Scheduler& scheduler) {
   return !scheduler.timers.empty() || scheduler.external_waits > 0;
 }
 
-// The reschedules that took kTickNanoseconds lately. It falls at once, and rises by doubling.
+// How many reschedules should pass before the next tick: as many as lately took kTickNanoseconds.
+// The number falls at once, and at most doubles.
 int32_t adapt_interval(Scheduler& scheduler) {
   int32_t& interval = scheduler.adaptive_interval;
   if (!has_pollable_waits(scheduler)) {
@@ -126,8 +128,7 @@ int32_t adapt_interval(Scheduler& scheduler) {
 void tick(Scheduler& scheduler) {
   const PollPolicy& policy = scheduler.policy;
   const ThreadImp* best = scheduler.ready.best();
-  const bool defers =
-      may_batch(scheduler) && scheduler.poller.defers_after(scheduler.adaptive_interval);
+  const bool defers = may_batch(scheduler) && defers_events(scheduler);
   int32_t interval = policy.interval;
   if (interval == PollPolicy::kAdaptive) interval = adapt_interval(scheduler);
   if (interval == PollPolicy::kNever) interval = kLongestTick;
@@ -138,7 +139,7 @@ void tick(Scheduler& scheduler) {
   } else if (best != nullptr && (policy.interval != PollPolicy::kNever ||
                                  priority_of(best->level) < policy.idle_priority)) {
     // With no thread ready, a poll follows anyway.
-    poll_until(scheduler, kAtOnce, Poller::Extent::kOneBatch);
+    poll_until(scheduler, kAtOnce, Extent::kOneBatch);
   }
   wake_due(scheduler);
   wake_undertaker(scheduler);
@@ -150,9 +151,9 @@ void tick(Scheduler& scheduler) {
 
 void handle_deadlock(Scheduler& scheduler) {
   ThreadImp* master = scheduler.master;
-  const bool can_be_told =
+  const bool can_be_interrupted =
       is_waiting(master) && !has(master, kUninterruptible) && master->state != State::kSuspend;
-  if (can_be_told || master->state == State::kRun) return wake(master, EDEADLK);
+  if (can_be_interrupted || master->state == State::kRun) return wake(master, EDEADLK);
   // What follows may need more stack than a static thread has.
   sched::call_on_master_stack(
       [](void* /*unused*/) -> intptr_t {
@@ -162,7 +163,7 @@ void handle_deadlock(Scheduler& scheduler) {
           return 0;
         }
         if (own.counts.living() == 0 && has_ended(own.master)) std::exit(0);
-        Thread_Dump(STDERR_FILENO);
+        own.observer->deadlocked();
         fault("the scheduler", "deadlock: the master and %zu other threads can never wake",
               own.counts.living());
       },
@@ -171,7 +172,7 @@ void handle_deadlock(Scheduler& scheduler) {
 
 // One attempt to find a thread when none is ready.
 void idle(Scheduler& scheduler) {
-  scheduler.poller.note_idle();
+  scheduler.turns_owed = 0;
   if (scheduler.undertaker.has_work()) return wake_undertaker(scheduler);
   if (!scheduler.due.empty()) return wake_due(scheduler);
   ThreadImp* master = scheduler.master;
@@ -189,10 +190,10 @@ void idle(Scheduler& scheduler) {
     if (scheduler.notifiers.has_pending()) return run_notifiers(scheduler);
     return handle_deadlock(scheduler);
   }
-  poll_until(scheduler,
-             (scheduler.slow_reasons & kVirtualClock) != 0 ? debug::pass_virtual_time(scheduler)
-                                                           : scheduler.timers.earliest(),
-             Poller::Extent::kOneBatch);
+  poll_until(
+      scheduler,
+      is_observed(scheduler) ? scheduler.observer->before_blocking() : scheduler.timers.earliest(),
+      Extent::kOneBatch);
   if (scheduler.policy.interval == PollPolicy::kAdaptive) {
     // That was as good as a tick, and the time spent blocked says nothing about the threads.
     scheduler.until_tick = scheduler.adaptive_interval;
@@ -204,7 +205,7 @@ void idle(Scheduler& scheduler) {
 
 [[gnu::noinline]] ThreadImp* choose_next(Scheduler& scheduler) {
   const int saved_errno = errno;
-  if ((scheduler.slow_reasons & kObserved) != 0) debug::before_choice(scheduler);
+  if (is_observed(scheduler)) scheduler.observer->before_choice();
   run_notifiers(scheduler);
   if ((scheduler.slow_reasons & kEagerTimers) != 0) {
     sched::poll_timers();
@@ -212,7 +213,7 @@ void idle(Scheduler& scheduler) {
   }
   if (scheduler.until_tick < 0) tick(scheduler);
   while (scheduler.ready.empty()) idle(scheduler);
-  if ((scheduler.slow_reasons & kObserved) != 0) debug::after_choice(scheduler);
+  if (is_observed(scheduler)) scheduler.observer->after_choice();
   errno = saved_errno;
   return scheduler.ready.best();
 }

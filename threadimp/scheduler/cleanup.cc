@@ -70,7 +70,7 @@ void Cleanup::run_all(void* newest) {
   ThreadImp* thread = cleanup->thread_;
   set_newest(thread, cleanup);
 
-  // The first round of destructors is the client's, which may still unlock or wait.
+  // The client's destructors may still unlock or wait, so this one asks to be called a second time.
   while (cleanup->older_ != nullptr) cleanup = cleanup->older_;
   if (!cleanup->postponed_) {
     cleanup->postponed_ = true;

@@ -1,16 +1,36 @@
+// The package's clock. It works without a scheduler.
+
 #ifndef THREADIMP_SCHEDULER_CLOCK_H_
 #define THREADIMP_SCHEDULER_CLOCK_H_
 
 #include <cstdint>
 #include <ctime>
 
-#include "threadimp/scheduler/interface.h"
+namespace threadimp::sched {
 
-namespace threadimp::internal {
+using Deadline = int64_t;  // Nanoseconds on the package's clock.
+constexpr Deadline kForever = INT64_MAX;
+constexpr Deadline kAtOnce = 0;  // A wait with this deadline times out without switching.
 
-using sched::Deadline;
-using sched::kAtOnce;
-using sched::kForever;
+// The monotonic clock, unless it has been replaced on the calling kernel thread.
+Deadline now();
+
+// Makes now() read `*time` on this kernel thread; null brings the monotonic clock back.
+void replace_clock(const Deadline* time);
+bool clock_is_replaced();
+
+// Saturates at kForever.
+constexpr Deadline add_microseconds(Deadline time, int64_t microseconds) {
+  return microseconds >= (kForever - time) / 1000 ? kForever : time + (microseconds * 1000);
+}
+
+// From a timeout of the public API.
+inline Deadline deadline_after(int64_t timeout) {
+  if (timeout <= 0) return timeout < 0 ? kForever : kAtOnce;
+  return add_microseconds(now(), timeout);
+}
+
+inline bool has_passed(Deadline deadline) { return deadline != kForever && now() >= deadline; }
 
 constexpr int64_t kNanosecondsPerSecond = 1'000'000'000;
 
@@ -27,10 +47,10 @@ inline timespec to_timespec(Deadline time) {
 // As a timeout of the public API. Rounds up, so that waiting for it reaches the deadline.
 inline int64_t timeout_until(Deadline deadline) {
   if (deadline == kForever) return -1;
-  const int64_t left = deadline - sched::now();
+  const int64_t left = deadline - now();
   return left <= 0 ? 0 : ((left - 1) / 1000) + 1;
 }
 
-}  // namespace threadimp::internal
+}  // namespace threadimp::sched
 
 #endif  // THREADIMP_SCHEDULER_CLOCK_H_

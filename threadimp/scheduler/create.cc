@@ -45,7 +45,8 @@ void start_with_own_float(intptr_t p1, intptr_t p2, intptr_t p3, Thread_Proc* pr
           in_swapped_frames(scheduler, start.p3));
 }
 
-// The depth rule binds once there is a swapped thread, which may be after the master has stopped.
+// The master may lie below the origin only while there is no swapped thread. A static thread may
+// create the first one while the master is waiting there.
 bool master_is_too_deep(const Scheduler& scheduler) {
   const ThreadImp* master = scheduler.master;
   return master->cb.StackUsed > 0 && scheduler.current != master && !has_ended(master);
@@ -67,7 +68,7 @@ ThreadImp* blank_record(char* block) {
 // It gets no swap area until it first waits: its arguments are in its registers.
 void make_swapped(Scheduler& scheduler, ThreadImp* thread) {
   ThreadImp* master = scheduler.master;
-  gthread::internal::describe_swapped(&thread->cb, &master->cb, nullptr, 0);
+  gthread::unchecked::describe_swapped(&thread->cb, &master->cb, nullptr, 0);
   if (!has(master, kCheckedMaster)) [[unlikely]] {
     master->flags |= kCheckedMaster;
   }
@@ -77,7 +78,7 @@ bool make_static(Scheduler& scheduler, ThreadImp* thread, size_t stack_bytes) {
   const std::span stack =
       scheduler.undertaker.stacks().allocate(stack_bytes + THREAD_STACK_RESERVE);
   if (stack.empty()) return false;
-  gthread::internal::describe_static(&thread->cb, stack.data(), static_cast<int32>(stack.size()));
+  gthread::unchecked::describe_static(&thread->cb, stack.data(), static_cast<int32>(stack.size()));
   ++scheduler.counts.living_static;
   return true;
 }
@@ -86,11 +87,11 @@ bool make_static(Scheduler& scheduler, ThreadImp* thread, size_t stack_bytes) {
                                          bool own_float) {
   thread->id = scheduler.counts.created++;
   const std::array arguments{start.p1, start.p2, start.p3, reinterpret_cast<intptr_t>(start.proc)};
-  gthread::internal::begin_life(&thread->cb, &scheduler.master->cb,
-                                own_float ? reinterpret_cast<GTH_FUNC>(start_with_own_float)
-                                          : reinterpret_cast<GTH_FUNC>(start.proc),
-                                reinterpret_cast<GTH_FUNC>(end_running_thread), arguments.size(),
-                                [&](size_t index) { return arguments[index]; });
+  gthread::unchecked::initiate(&thread->cb, &scheduler.master->cb,
+                               own_float ? reinterpret_cast<GTH_FUNC>(start_with_own_float)
+                                         : reinterpret_cast<GTH_FUNC>(start.proc),
+                               reinterpret_cast<GTH_FUNC>(end_running_thread), arguments.size(),
+                               [&](size_t index) { return arguments[index]; });
 }
 
 [[gnu::always_inline]] inline ThreadImp* create(const char* call, Start start, bool swapped,
@@ -124,7 +125,7 @@ bool make_static(Scheduler& scheduler, ThreadImp* thread, size_t stack_bytes) {
   thread->flags =
       (own_float ? kOwnFloat : 0) | ((options.flags & THREAD_JOINABLE) != 0 ? kJoinable : 0);
   if ((options.flags & THREAD_SUSPENDED) != 0) {
-    enter_wait(thread, nullptr, State::kSuspend, 0);
+    enter_wait(thread, nullptr, State::kSuspend, {});
   } else {
     scheduler.ready.push_back(thread);
   }
@@ -141,7 +142,7 @@ bool make_static(Scheduler& scheduler, ThreadImp* thread, size_t stack_bytes) {
 
 namespace internal = threadimp::internal;
 
-// The case where nothing can fail makes no call at all, and leaves the others to create_swapped.
+// The usual case, in which nothing can fail, is all inline. create_swapped has every other.
 ThreadImp* Thread_Create(Thread_Proc* proc, intptr_t p1, intptr_t p2, intptr_t p3) {
   internal::Scheduler* scheduler = internal::this_scheduler;
   const internal::Start start{proc, p1, p2, p3};

@@ -1,8 +1,6 @@
-// The master's ways to let threads run. Each is a wait, which polling.cc ends.
+// The master's ways to let threads run. Each is a wait, which choose_next.cc ends.
 
 #include <threadimp.h>
-
-#include <cerrno>
 
 #include "threadimp/scheduler/clock.h"
 #include "threadimp/scheduler/interface.h"
@@ -10,6 +8,7 @@
 #include "threadimp/scheduler/wait.h"
 
 namespace internal = threadimp::internal;
+namespace sched = threadimp::sched;
 using internal::Scheduler;
 using internal::State;
 
@@ -23,18 +22,18 @@ Scheduler& in_master(const char* call) {
   return scheduler;
 }
 
-int give_way(Scheduler& scheduler, State until) {
-  return internal::block(scheduler, nullptr, until, 0, internal::Interruptible::kNo);
+int wait_in_master(Scheduler& scheduler, State until) {
+  return internal::block(scheduler, nullptr, until, {}, internal::Interruptible::kNo);
 }
 
 }  // namespace
 
-void Thread_Dispatch() { give_way(in_master(__func__), State::kDispatch); }
+void Thread_Dispatch() { wait_in_master(in_master(__func__), State::kDispatch); }
 
 int Thread_Run() {
   Scheduler& scheduler = in_master(__func__);
   scheduler.slow_reasons |= internal::kNewRun;
-  return give_way(scheduler, State::kRun);
+  return wait_in_master(scheduler, State::kRun);
 }
 
 void Thread_Step() {
@@ -43,19 +42,8 @@ void Thread_Step() {
   scheduler.until_tick = internal::kLongestTick;
   // A tick ends the step by making the master urgent.
   const uint8_t level = scheduler.master->level;
-  give_way(scheduler, State::kStep);
+  wait_in_master(scheduler, State::kStep);
   internal::set_level(scheduler, scheduler.master, level);
-}
-
-int Thread_Loop_Fd() {
-  Scheduler& scheduler = internal::scheduler(__func__);
-  if (const int error = scheduler.poller.open()) {
-    errno = error;
-    return -1;
-  }
-  scheduler.embedded = true;
-  scheduler.notifiers.listen_on(scheduler.poller.event_fd());
-  return scheduler.poller.epoll_fd();
 }
 
 int64_t Thread_Loop_Timeout() {
@@ -63,5 +51,5 @@ int64_t Thread_Loop_Timeout() {
   const bool has_work = scheduler.ready.holds_other_than(scheduler.current) ||
                         scheduler.notifiers.has_pending() || !scheduler.due.empty() ||
                         scheduler.undertaker.has_work();
-  return has_work ? 0 : internal::timeout_until(scheduler.timers.earliest());
+  return has_work ? 0 : sched::timeout_until(scheduler.timers.earliest());
 }

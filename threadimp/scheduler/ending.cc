@@ -12,7 +12,7 @@
 namespace threadimp::internal {
 namespace {
 
-// Hands a thread that has ended to the Undertaker. True if it is time for a burial.
+// Hands a thread that has ended to the Undertaker. True if the Undertaker should run now.
 [[gnu::always_inline]] inline bool retire(Scheduler& scheduler, ThreadImp* thread) {
   ++scheduler.counts.ended;
   if (has(thread, kBackground)) [[unlikely]] {
@@ -28,7 +28,7 @@ namespace {
 }
 
 // The same for any thread, even the master or one with joiners.
-void announce_and_retire(Scheduler& scheduler, ThreadImp* thread) {
+void wake_joiners_and_retire(Scheduler& scheduler, ThreadImp* thread) {
   if (!thread->joiners.empty()) {
     set_flag(thread, kJoinable, false);
     sched::wake_all(thread->joiners, 0);
@@ -40,16 +40,16 @@ void announce_and_retire(Scheduler& scheduler, ThreadImp* thread) {
   if (self->data != nullptr) destroy_data(self);
   scheduler.ready.remove(self);
   self->state = State::kEnded;
-  announce_and_retire(scheduler, self);
+  wake_joiners_and_retire(scheduler, self);
   reschedule(scheduler, self, scheduler.ready.best());
 }
 
-[[gnu::noinline]] void end_before_burial(Scheduler& scheduler, ThreadImp* self) {
+[[gnu::noinline]] void end_and_wake_undertaker(Scheduler& scheduler, ThreadImp* self) {
   wake_undertaker(scheduler);
   reschedule(scheduler, self, scheduler.ready.best());
 }
 
-void let_go(Scheduler& scheduler, ThreadImp* thread) {
+void drop_handle(Scheduler& scheduler, ThreadImp* thread) {
   set_flag(thread, kJoinable, false);
   if (thread->state == State::kBuried) release_record(scheduler, thread);
 }
@@ -65,16 +65,9 @@ void end_running_thread(GThread_CB cb) {
   ThreadImp* next = scheduler.ready.leave(self);
   self->state = State::kEnded;
   if (retire(scheduler, self)) [[unlikely]] {
-    return end_before_burial(scheduler, self);
+    return end_and_wake_undertaker(scheduler, self);
   }
   reschedule(scheduler, self, next);
-}
-
-void wake_undertaker(Scheduler& scheduler) {
-  if (!scheduler.undertaker.has_work() || !is_waiting(scheduler.undertaker_thread)) return;
-  make_ready(scheduler, scheduler.undertaker_thread, 0);
-  // Its turn is not one of those that a client counts.
-  ++scheduler.until_tick;
 }
 
 void bury_dead(Scheduler& scheduler) {
@@ -94,7 +87,7 @@ void run_undertaker(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
   Scheduler& scheduler = *this_scheduler;
   while (true) {
     bury_dead(scheduler);
-    block(scheduler, nullptr, State::kSuspend, 0, Interruptible::kNo);
+    block(scheduler, nullptr, State::kSuspend, {}, Interruptible::kNo);
   }
 }
 
@@ -116,14 +109,14 @@ void threadimp::sched::kill(ThreadImp* thread) {
   }
   thread->state = State::kEnded;
   if (thread->data != nullptr) internal::destroy_data(thread);
-  thread->datum = 0;  // The record's next thread starts with it.
-  internal::announce_and_retire(scheduler, thread);
+  thread->wait_data = {};  // Creating a thread does not clear it.
+  internal::wake_joiners_and_retire(scheduler, thread);
 }
 
 void Thread_Terminate() {
   Scheduler& scheduler = internal::scheduler(__func__);
   if (!scheduler.in_thread()) internal::fault_outside_thread(__func__);
-  // The handlers that it is in will never finish, and would leak their exceptions.
+  // The catch blocks that it is in will never finish, and would leak their exceptions.
   while (scheduler.exceptions->caught != nullptr) abi::__cxa_end_catch();
   internal::end_running_thread(&scheduler.current->cb);
   internal::fault(__func__, "a thread that has ended was resumed");
@@ -134,16 +127,15 @@ int Thread_Join(ThreadImp* thread, int64_t timeout) {
   internal::check_handle(scheduler, thread, __func__);
   if (thread == scheduler.current) return EDEADLK;
   if (internal::has_ended(thread)) {
-    internal::let_go(scheduler, thread);
+    internal::drop_handle(scheduler, thread);
     return 0;
   }
   return internal::park(scheduler, &thread->joiners, State::kThread,
-                        threadimp::sched::deadline_after(timeout),
-                        reinterpret_cast<intptr_t>(thread));
+                        threadimp::sched::deadline_after(timeout), {.joined = thread});
 }
 
 void Thread_Detach(ThreadImp* thread) {
   Scheduler& scheduler = internal::scheduler(__func__);
   internal::check_handle(scheduler, thread, __func__);
-  internal::let_go(scheduler, thread);
+  internal::drop_handle(scheduler, thread);
 }

@@ -1,4 +1,5 @@
-// The end of a thread's life: it retires, the Undertaker buries it, and its record is released.
+// The end of a thread's life: it goes on the dead list, the Undertaker recycles its stack or swap
+// area, and its record is released.
 
 #ifndef THREADIMP_SCHEDULER_ENDING_H_
 #define THREADIMP_SCHEDULER_ENDING_H_
@@ -16,10 +17,7 @@ void end_running_thread(GThread_CB cb);
 // The procedure of the Undertaker's thread.
 void run_undertaker(intptr_t p1, intptr_t p2, intptr_t p3);
 
-// Makes the Undertaker the next to run, if it has work.
-void wake_undertaker(Scheduler& scheduler);
-
-// Its work, for a caller that is not on the dead list.
+// The Undertaker's work, for a caller that is not on the dead list.
 void bury_dead(Scheduler& scheduler);
 
 inline void release_record(Scheduler& scheduler, ThreadImp* thread) {

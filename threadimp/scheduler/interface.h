@@ -1,8 +1,8 @@
-// What a personality needs of the package beyond <threadimp.h>, and what the package's own sync
-// objects and I/O are built on. It is not installed, and may change with any release.
+// The scheduler's interface to the layers above it: sync objects, I/O, the C++ API, personalities
+// and porting. It is not installed, and may change with any release.
 //
 // Everything here acts on the calling kernel thread's scheduler and faults if there is none,
-// unless it says otherwise. Nothing switches but park, park_on_descriptor and yield.
+// unless it says otherwise. Only park and yield switch threads.
 
 #ifndef THREADIMP_SCHEDULER_INTERFACE_H_
 #define THREADIMP_SCHEDULER_INTERFACE_H_
@@ -15,6 +15,7 @@
 #include <span>
 
 #include "gthread/internal/fault.h"
+#include "threadimp/scheduler/clock.h"
 #include "threadimp/scheduler/thread.h"
 
 namespace threadimp::internal {
@@ -26,16 +27,13 @@ namespace threadimp::sched {
 using gthread::internal::fault;
 using gthread::internal::warn;
 using internal::State;
+using internal::WaitData;
 using internal::WaitQueue;
 
 // ---- Starting ----
 
 // Works without a scheduler.
 bool is_initialised();
-
-// Thread_Module_Init, unless it has been done, with a cushion ample for an unchanged main: a
-// quarter of the stack, up to 1 MiB. Returns 0 or an errno value.
-int ensure_initialised(uint64_t module_flags = 0);
 
 // The master's record. It stands in the ready queue like any other, and is never copied.
 ThreadImp* master();
@@ -78,13 +76,15 @@ using SwitchHook = void (*)(ThreadImp* next);
 void add_switch_hook(SwitchHook hook);
 
 // ---- The ready queue ----
-// Each priority is a ring. The running thread stays at the head of its own, and a yield turns it.
+// Each priority is a ring. The running thread stays at the head of its own, and a yield moves the
+// head on.
 
 // Thread_Yield, which the unthreaded master may call too.
 void yield();
 
 // Moves a ready thread other than the running one: to run first of its priority, or next to a
-// ready or running thread, whose priority it takes. Before the running thread is the back.
+// ready or running thread, whose priority it takes. The place before the running thread is the back
+// of the queue.
 void move_to_front(ThreadImp* thread);
 void move_before(ThreadImp* thread, ThreadImp* other);
 void move_after(ThreadImp* thread, ThreadImp* other);
@@ -92,35 +92,16 @@ void move_after(ThreadImp* thread, ThreadImp* other);
 // The thread whose turn follows that of a ready or running one; itself if it is alone.
 inline ThreadImp* next_ready(const ThreadImp* thread) { return internal::next_in_ring(thread); }
 
-// ---- Time ----
-
-using Deadline = int64_t;  // Nanoseconds on the package's clock.
-constexpr Deadline kForever = INT64_MAX;
-constexpr Deadline kAtOnce = 0;  // A wait with this deadline times out without switching.
-
-Deadline now();
-
-// Saturates.
-constexpr Deadline add_microseconds(Deadline time, int64_t microseconds) {
-  return microseconds >= (kForever - time) / 1000 ? kForever : time + (microseconds * 1000);
-}
-
-// From a timeout of the public API.
-inline Deadline deadline_after(int64_t timeout) {
-  if (timeout <= 0) return timeout < 0 ? kForever : kAtOnce;
-  return add_microseconds(now(), timeout);
-}
-
 // ---- Waiting ----
 
 // An uninterruptible wait ignores Thread_Cancel and Thread_Ready.
 enum class Interruptible : bool { kNo, kYes };
 
-// The caller, which may be the master, waits at the back of `queue`, if there is one, with `datum`
+// The caller, which may be the master, waits at the back of `queue`, if there is one, with `data`
 // in its record. Returns what wake was given, ETIMEDOUT, ECANCELED, EINTR, EDEADLK or ENOMEM. By
 // then it has left the queue, which it never touches again. A call in tail position adds nothing to
 // a swapped thread's frames. Faults if the queue is in such frames.
-int park(WaitQueue* queue, State reason, Deadline deadline = kForever, intptr_t datum = 0,
+int park(WaitQueue* queue, State reason, Deadline deadline = kForever, WaitData data = {},
          Interruptible interruptible = Interruptible::kYes);
 
 // Ends the wait of a thread or watch with a result of 0 to 255. A thread goes to the back of its
@@ -131,68 +112,31 @@ void wake_all(WaitQueue& queue, int result);
 using internal::is_cancelled;
 using internal::is_waiting;
 
-// Thread_Wait_Fd with a deadline. Unless it fails or the deadline is kAtOnce, it gives up the
-// processor even if the descriptor is ready; but for what epoll refuses, such as a regular file,
-// it returns 0 at once. `drained` says that the caller has just seen EAGAIN.
-int park_on_descriptor(int fd, short poll_events, Deadline deadline, bool drained = false);
-
-// What poll(2) would have put in revents, after a descriptor wait that returned 0.
-inline short ready_events(const ThreadImp* waiter) { return static_cast<short>(waiter->datum); }
-
-// The descriptor of such a wait.
-inline int awaited_descriptor(const ThreadImp* waiter) {
-  return static_cast<int>(waiter->datum >> 32);
-}
-
-// Promises that forget_descriptor will be called before `fd` is closed. A drained wait for it then
-// needs no system call. Returns 0, EBADF or ENOMEM.
-int attach_descriptor(int fd);
-
-// Wakes the waiters of `fd` with EBADF, and drops all that the poller knows of it.
-void forget_descriptor(int fd);
-
 // A waiter that is no thread: where a thread would become ready, its callback runs, inside wake
 // or the poll. The callback may wake, arm, disarm and destroy, but must not switch. A watch must
 // not be in a swapped thread's frames.
-class Watch {
+class Watch : public internal::CallbackWaiter {
  public:
-  using Callback = void (*)(void* context, int result);
-
-  Watch(Callback callback, void* context);
-  Watch(const Watch&) = delete;
-  Watch& operator=(const Watch&) = delete;
+  using CallbackWaiter::CallbackWaiter;
   ~Watch() { disarm(); }
 
   // One wait, in place of any earlier one. Returns 0, or an error and the callback will not run.
-  // kAtOnce times out at the next poll, and EPERM says that the descriptor is always ready.
-  int arm(WaitQueue* queue, State reason, Deadline deadline = kForever, intptr_t datum = 0);
-  int arm_on_descriptor(int fd, short poll_events, Deadline deadline = kForever,
-                        bool drained = false);
+  // kAtOnce times out at the next poll.
+  int arm(WaitQueue* queue, State reason, Deadline deadline = kForever, WaitData data = {});
   void disarm();
 
-  [[nodiscard]] bool armed() const { return is_waiting(&record_); }
-
-  // How it appears in a queue; and back, which gives null for a real thread.
-  ThreadImp* record() { return &record_; }
+  // The watch whose record this is; null for a real thread.
   static Watch* of(ThreadImp* waiter) {
     return has(waiter, internal::kWatch) ? reinterpret_cast<Watch*>(waiter) : nullptr;
   }
-
-  [[nodiscard]] void* context() const { return context_; }
-  void call(int result) { callback_(context_, result); }
-
- private:
-  ThreadImp record_{};
-  Callback callback_;
-  void* context_;
 };
 
 // ---- Wake-ups from outside ----
 
 // The way in for other kernel threads and for signal handlers. It belongs to the scheduler that
-// made it, where its callback runs at the next switch or poll, under the rules of a watch's. Rings
-// may merge. The owner destroys it, once every call of ring has returned or the last has been
-// answered by the callback, and no other can begin.
+// made it, where its callback runs at the next switch or poll, under the rules of a watch's.
+// Several calls of notify may get one callback. Only its scheduler may destroy it, and only when no
+// notify can begin and each has either returned or had its callback.
 class Notifier {
  public:
   using Callback = void (*)(void* context);
@@ -202,11 +146,11 @@ class Notifier {
   Notifier& operator=(const Notifier&) = delete;
   ~Notifier();
 
-  // From anywhere: async-signal-safe, and leaves errno alone. It releases what the callback reads.
+  // From anywhere: async-signal-safe, and leaves errno alone. The callback sees earlier writes.
   void notify();
 
-  // While a ring is expected, an idle scheduler blocks for it and reports no deadlock. Returns 0,
-  // or the error that kept the poller from opening its descriptors.
+  // While a notify is expected, an idle scheduler blocks for it and reports no deadlock. Returns 0,
+  // or the error that kept the poller from opening.
   int expect(bool expected);
 
  private:
@@ -240,7 +184,7 @@ struct PollPolicy {
   // descriptors come first, as the kernel reports them, and then deadlines in order.
   bool (*wakes_before)(const ThreadImp* first, const ThreadImp* second) = nullptr;
 
-  // Called when nothing can ever wake and the master cannot be told so, because its wait is
+  // Called when nothing can ever wake and the master cannot be given EDEADLK, because its wait is
   // uninterruptible, is Thread_Suspend, or it has ended. It is called again if it returns and no
   // thread is ready. Without it the process exits with 0 if no thread is left, and else faults.
   void (*on_deadlock)() = nullptr;

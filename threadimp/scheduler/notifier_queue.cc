@@ -1,35 +1,29 @@
 #include "threadimp/scheduler/notifier_queue.h"
 
 #include <sched.h>
-#include <sys/eventfd.h>
 
-#include <cerrno>
 #include <utility>
-
-#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::internal {
 
 void NotifierQueue::notify(Notifier& notifier) {
   ++senders_;
   if (!notifier.pending_.exchange(true)) {
-    // Once it is on the stack the notifier may be answered and destroyed at any moment.
+    // Once it is on the stack the notifier may have its callback and be destroyed at any moment.
     Notifier* older = pending_.load();
     do {
       notifier.next_ = older;
     } while (!pending_.compare_exchange_weak(older, &notifier));
-    if (const int event_fd = event_fd_.load(); older == nullptr && event_fd >= 0) {
-      const int saved_errno = errno;
-      eventfd_write(event_fd, 1);
-      errno = saved_errno;
-    }
+    if (EventSource* source = blocked_in_.load(); older == nullptr && source != nullptr)
+      source->interrupt();
   }
   --senders_;
 }
 
-// Sequentially consistent, like ring: either the ringer sees the descriptor, or this sees the ring.
-bool NotifierQueue::listen_on(int event_fd) {
-  event_fd_.store(event_fd);
+// Sequentially consistent, like notify: either the sender sees the source, or this sees the
+// notifier.
+bool NotifierQueue::interrupt_on_notify(EventSource* source) {
+  blocked_in_.store(source);
   return pending_.load() == nullptr && collected_ == nullptr;
 }
 
@@ -43,11 +37,11 @@ void NotifierQueue::collect() {
   }
 }
 
-void NotifierQueue::answer() {
+void NotifierQueue::run_pending() {
   collect();
   while (Notifier* notifier = collected_) {
     collected_ = notifier->next_;
-    // An exchange, to acquire what the ringers that merged with this one have written.
+    // An exchange, to acquire what the senders that merged with this one have written.
     notifier->pending_.exchange(false);
     notifier->callback_(notifier->context_);
   }
@@ -68,42 +62,8 @@ void NotifierQueue::await_senders() const {
 }
 
 void NotifierQueue::after_fork() {
-  event_fd_.store(-1);
+  blocked_in_.store(nullptr);
   senders_.store(0);
 }
 
 }  // namespace threadimp::internal
-
-namespace threadimp::sched {
-
-Notifier::Notifier(Callback callback, void* context)
-    : queue_(internal::scheduler("Notifier").notifiers), callback_(callback), context_(context) {
-  if (in_swapped_frames(this)) fault("Notifier", "it is in the frames of a swapped thread");
-  ++queue_.notifiers_;
-}
-
-Notifier::~Notifier() {
-  if (pending_.load()) {
-    queue_.withdraw(*this);
-    // Others may have been collected with it, where a switch does not look.
-    internal::scheduler("Notifier").tick_soon(0);
-  }
-  expect(false);
-  --queue_.notifiers_;
-}
-
-void Notifier::notify() { queue_.notify(*this); }
-
-int Notifier::expect(bool expected) {
-  if (expected == expected_) return 0;
-  if (expected) {
-    if (const int error = internal::scheduler("Notifier").poller.open()) return error;
-    ++queue_.expected_;
-  } else {
-    --queue_.expected_;
-  }
-  expected_ = expected;
-  return 0;
-}
-
-}  // namespace threadimp::sched

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 
+#include "threadimp/scheduler/event_source.h"
 #include "threadimp/scheduler/interface.h"
 
 namespace threadimp::internal {
@@ -20,13 +21,14 @@ class NotifierQueue {
   [[nodiscard]] bool has_notifiers() const { return notifiers_ > 0; }
   [[nodiscard]] bool expects_any() const { return expected_ > 0; }
 
-  // Runs the callbacks of the notifiers that have rung, oldest first.
-  void answer();
+  // Runs the callbacks of the pending notifiers, oldest first.
+  void run_pending();
 
-  // From now on a ring writes to this eventfd, or to none for -1. False if one has rung already.
-  bool listen_on(int event_fd);
+  // From now on a notify interrupts this source, unless it is null. False if one is pending
+  // already.
+  bool interrupt_on_notify(EventSource* source);
 
-  // Returns when no ring is under way, so that the notifiers and the eventfd may go.
+  // Returns when no notify is under way, so that the queue and the source may go.
   void await_senders() const;
   void after_fork();
 
@@ -38,7 +40,7 @@ class NotifierQueue {
   void withdraw(Notifier& notifier);
 
   std::atomic<Notifier*> pending_ = nullptr;  // Newest first.
-  std::atomic<int> event_fd_ = -1;
+  std::atomic<EventSource*> blocked_in_ = nullptr;
   std::atomic<int> senders_ = 0;
   Notifier* collected_ = nullptr;  // Taken from `pending_`; oldest first.
   size_t notifiers_ = 0;

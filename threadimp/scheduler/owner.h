@@ -5,36 +5,33 @@
 
 #include "threadimp/scheduler/scheduler.h"
 
-namespace threadimp::internal {
+namespace threadimp::sched {
 
-// Ties a sync object to the first scheduler that uses it, so that it can be made before there is
-// one, or by a kernel thread that will never touch it again.
+// Which kernel thread an object belongs to: the first whose scheduler uses it. So the object can be
+// made before there is a scheduler, or by a kernel thread that will never touch it again.
 class Owner {
  public:
-  // The caller's scheduler. Faults if there is none, or if the object belongs to another.
-  Scheduler& scheduler(const char* call) {
+  // Returns the caller's scheduler. Faults if there is none, or if the object belongs to another.
+  internal::Scheduler& require(
+      const char* call, const char* complaint = "the object belongs to another kernel thread") {
     if (!is_callers()) [[unlikely]] {
-      claim(call);
+      claim(call, complaint);
     }
-    return *this_scheduler;
+    return *internal::this_scheduler;
   }
 
   [[nodiscard]] bool is_callers() const {
-    return owner_.load(std::memory_order_relaxed) == this_scheduler;
+    return owner_.load(std::memory_order_relaxed) == internal::this_scheduler;
   }
+  [[nodiscard]] bool is_claimed() const { return owner_.load(std::memory_order_relaxed) != this; }
 
  private:
-  [[gnu::cold, gnu::noinline]] void claim(const char* call) {
-    const void* nobody = this;
-    if (!owner_.compare_exchange_strong(nobody, &internal::scheduler(call))) {
-      fault(call, "the object belongs to another kernel thread");
-    }
-  }
+  [[gnu::cold]] void claim(const char* call, const char* complaint);
 
   // Not null at first, which would match a kernel thread that has no scheduler.
   std::atomic<const void*> owner_ = this;
 };
 
-}  // namespace threadimp::internal
+}  // namespace threadimp::sched
 
 #endif  // THREADIMP_SCHEDULER_OWNER_H_

@@ -1,8 +1,6 @@
-// The state of one kernel thread's scheduler. What acts on it:
+// The state of one kernel thread's scheduler. What acts on it, each calling on those to its right:
 //
-//   create.cc -> wait.h (park, wake) -> switch.h -> GTHREAD_SWITCH_
-//                                          |
-//   ending.cc -> the Undertaker            +-> polling.cc, when no thread is ready or a tick is due
+//   create.cc, ending.h  ->  wait.h  ->  switch.h  ->  choose_next.h  ->  wake.h
 
 #ifndef THREADIMP_SCHEDULER_SCHEDULER_H_
 #define THREADIMP_SCHEDULER_SCHEDULER_H_
@@ -15,10 +13,11 @@
 
 #include "gthread/arch/arch.h"
 #include "gthread/internal/control_block.h"
-#include "threadimp/poller/poller.h"
 #include "threadimp/scheduler/clock.h"
+#include "threadimp/scheduler/event_source.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/notifier_queue.h"
+#include "threadimp/scheduler/observer.h"
 #include "threadimp/scheduler/ready_queue.h"
 #include "threadimp/scheduler/thread.h"
 #include "threadimp/scheduler/timer_heap.h"
@@ -27,6 +26,9 @@
 namespace threadimp::internal {
 
 using gthread::internal::fault;
+using sched::Deadline;
+using sched::kAtOnce;
+using sched::kForever;
 
 // The C++ ABI's __cxa_eh_globals, which belongs to the kernel thread.
 struct ExceptionRecord {
@@ -34,7 +36,7 @@ struct ExceptionRecord {
   unsigned uncaught = 0;
 };
 
-// Arranged so that the life of an ordinary swapped thread changes as few counts as it can.
+// Totals that only grow, so that creating or ending an ordinary swapped thread changes one of them.
 struct ThreadCounts {
   uint64_t created = 0;
   uint64_t ended = 0;
@@ -55,11 +57,8 @@ enum SlowReason : uint32_t {
   kEagerTimers = 1,
   kInCallback = 2,     // The client code that the scheduler is calling must not switch.
   kOnMasterStack = 4,  // A static thread has borrowed it for a call.
-  kTraced = 8,
-  kVirtualClock = 16,
-  kShuffled = 32,
-  kNewRun = 64,  // The program may have installed a SIGSEGV handler since threads last ran.
-  kObserved = kTraced | kVirtualClock | kShuffled,
+  kObserved = 8,       // The observer wants to see each choice of a thread.
+  kNewRun = 16,        // The observer has yet to hear that threads are about to run.
 };
 
 // The most reschedules between two ticks, unless a personality asks for more.
@@ -68,7 +67,8 @@ constexpr int32_t kLongestTick = 256;
 struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
   explicit Scheduler(undertaker::Placement placement) : undertaker(placement) {}
 
-  // A tick polls, and lets the Undertaker catch up, however busy the threads are.
+  // A tick comes every so many reschedules. It polls and runs the Undertaker, however busy the
+  // threads are.
   void tick_soon(int32_t reschedules) { until_tick = std::min(until_tick, reschedules); }
 
   [[nodiscard]] bool in_thread() const { return current != unthreaded; }
@@ -88,6 +88,8 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
 
   ThreadImp* master = nullptr;  // Its control block is the MainCB.
   ThreadImp* undertaker_thread = nullptr;
+  EventSource* events = nullptr;
+  Observer* observer = nullptr;
   bool embedded = false;  // Another event loop waits on the poller's descriptor.
   ThreadCounts counts;
   gthread::arch::FloatControl shared_float;  // While a thread with its own is running.
@@ -96,12 +98,15 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
   sched::PollPolicy policy;
   int32_t adaptive_interval = 1;
   Deadline last_tick = 0;
-  size_t external_waits = 0;
-  WaitQueue due;  // Found by the present poll, and not yet woken.
+  size_t external_waits = 0;  // For descriptors and signals.
+  int64_t turns_owed =
+      0;  // An estimate of the threads that events have woken and that have yet to run.
+  bool has_backlog = false;       // Events may have been left in the kernel.
+  bool mixed_priorities = false;  // Among descriptors' waiters. Then no event may be left there.
+  WaitQueue due;                  // Found by the present poll, and not yet woken.
   TimerHeap timers;
 
   undertaker::Undertaker undertaker;
-  Poller poller;
 };
 
 // Initial-exec, so that even the shared library reaches it without a call.
@@ -154,7 +159,7 @@ inline void set_level(Scheduler& scheduler, ThreadImp* thread, uint8_t level) {
   const bool moves = thread->state == State::kReady && thread->level != level;
   if (moves) scheduler.ready.remove(thread);
   if (thread->state == State::kDescriptor && thread->level != level) {
-    scheduler.poller.note_priority();
+    scheduler.mixed_priorities = true;
   }
   thread->level = level;
   if (!moves) return;
@@ -162,7 +167,7 @@ inline void set_level(Scheduler& scheduler, ThreadImp* thread, uint8_t level) {
   scheduler.ready.push_back(thread);
 }
 
-// Holds one reason for care while it exists.
+// Keeps switches on the slow path, for one reason, while it exists.
 class SlowPathScope {
  public:
   SlowPathScope(Scheduler& scheduler, SlowReason reason)

@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "gthread/arch/arch.h"
-#include "gthread/tools/watch.h"
-#include "threadimp/debug/crash.h"
 #include "threadimp/scheduler/choose_next.h"
 #include "threadimp/scheduler/interface.h"
 
@@ -28,7 +26,8 @@ const char* master_call(const ThreadImp* master) {
   }
 }
 
-// Rare state waits in this frame, so threads that have none need no room for it.
+// Exceptions in flight and floating-point control are kept in this frame, so threads that have none
+// need no room for it.
 [[gnu::noinline]] int transfer_with_rare_state(ThreadImp* self, ThreadImp* next,
                                                Scheduler& scheduler) {
   if (self == scheduler.master && scheduler.counts.living_swapped() > 0 && !has_ended(self)) {
@@ -73,7 +72,7 @@ void fault_master_too_deep(const char* call, int64_t overrun) {
   }
   if ((scheduler.slow_reasons & kNewRun) != 0) [[unlikely]] {
     scheduler.slow_reasons &= ~kNewRun;
-    debug::claim_crash_signal();
+    scheduler.observer->run_begins();
   }
   ThreadImp* self = scheduler.current;
   ThreadImp* next = choose_next(scheduler);
@@ -99,25 +98,6 @@ void add_switch_hook(SwitchHook hook) {
   if (slot == hooks.end()) fault("add_switch_hook", "there is no room for another");
   *slot = hook;
   scheduler.hook = slot == hooks.begin() ? hook : internal::call_every_hook;
-}
-
-intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, std::span<char> stack) {
-  return gthread::tools::call_on_stack(function, argument, stack.data(),
-                                       stack.data() + stack.size());
-}
-
-intptr_t call_on_master_stack(intptr_t (*function)(void*), void* argument) {
-  internal::Scheduler& scheduler = internal::scheduler("call_on_master_stack");
-  const bool nested = (scheduler.slow_reasons & internal::kOnMasterStack) != 0;
-  const internal::SlowPathScope no_switching(scheduler, internal::kInCallback);
-  if (nested || !GTHREAD_STATIC(&scheduler.current->cb)) return function(argument);
-
-  // The master's frames are in place, and perhaps those of the last swapped thread to run.
-  const GThread_CB_Template* occupant = scheduler.swapper.Occupant;
-  char* top = scheduler.master->cb.StackStart;
-  if (occupant != nullptr) top = std::min(top, occupant->StackStart);
-  const internal::SlowPathScope moved(scheduler, internal::kOnMasterStack);
-  return gthread::tools::call_on_stack(function, argument, nullptr, top);
 }
 
 }  // namespace threadimp::sched

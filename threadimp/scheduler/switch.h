@@ -11,6 +11,7 @@
 
 #include <cstdint>
 
+#include "gthread/unchecked.h"
 #include "threadimp/scheduler/scheduler.h"
 #include "threadimp/scheduler/thread.h"
 #include "threadimp/scheduler/tsan.h"
@@ -22,7 +23,7 @@ constexpr int kMasterMargin = 256;
 
 [[noreturn, gnu::cold]] void fault_master_too_deep(const char* call, int64_t overrun);
 
-// Does what the fast path leaves out: ticks, polls, checks, and state that few threads have.
+// Does what the fast path leaves out: ticks, polls, the observer, and state that few threads have.
 int reschedule_slow(Scheduler& scheduler);
 
 int transfer_hooked(ThreadImp* self, ThreadImp* next, Scheduler& scheduler);
@@ -35,7 +36,7 @@ int transfer_hooked(ThreadImp* self, ThreadImp* next, Scheduler& scheduler);
   scheduler.current = next;
   ++scheduler.switches;
   tell_tsan_of_switch(self, next);
-  return gthread_switch(&self->cb, &next->cb, next->result, &scheduler.swapper);
+  return gthread::unchecked::switch_to(&self->cb, &next->cb, next->result, &scheduler.swapper);
 }
 
 [[gnu::always_inline]] inline int transfer(ThreadImp* self, ThreadImp* next, Scheduler& scheduler) {

@@ -8,6 +8,7 @@
 #include <threadimp/thread_data.h>
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace threadimp::internal {
@@ -15,7 +16,7 @@ namespace threadimp::internal {
 enum class State : uint8_t {
   kFree,    // Not a thread; or a watch that is not armed.
   kEnded,   // On the Undertaker's dead list.
-  kBuried,  // Disposed of but for this record, which a joiner still needs.
+  kBuried,  // Its stack or swap area has been recycled, but a joiner still needs this record.
   kReady,   // In the ready queue. The running thread is too, at the head of its priority.
 
   // The rest are waits, named for what ends them.
@@ -33,12 +34,12 @@ enum class State : uint8_t {
   kBlockingCall,
   kMessage,
   kDispatch,  // The master, until no thread is ready.
-  kStep,      // The master, until that or the next tick.
+  kStep,      // The master, until no thread is ready or the next tick.
   kRun,       // The master, until no thread is left.
 };
 
 enum Flag : uint8_t {
-  kCheckedMaster = 1,  // The master, while it is no thread or there may be swapped ones.
+  kCheckedMaster = 1,  // The master, while a switch from it must check its depth.
   kOwnFloat = 2,
   kCancelled = 4,
   kShielded = 8,
@@ -59,7 +60,23 @@ struct WaitQueue {
   void remove(ThreadImp* thread);
 };
 
-// What few threads need, allocated on demand.
+// What a waiter and its waker pass each other. The reason for the wait says which member is in use.
+union WaitData {
+  struct Descriptor {
+    int events;  // Those wanted, as poll(2) spells them; after the wait, those seen.
+    int fd;
+  };
+
+  uint64_t ticket = 0;  // A lock or a personality's semaphore: the order of arrival.
+  Descriptor descriptor;
+  ThreadImp* joined;                    // Null if the wait is no Thread_Join.
+  const void* mutex;                    // A condition: what its waiter will lock again, or null.
+  int signal;                           // The one that ended the wait.
+  std::array<std::byte, 8> small_item;  // A channel: an item that fits here,
+  std::byte* large_item;                // or else its copy on the heap.
+};
+
+// A thread's name and its values for keys. Few threads have any, so it is allocated on demand.
 struct ThreadData {
   static constexpr Thread_Key kInlineKeys = 4;
 
@@ -80,8 +97,8 @@ struct ThreadImp {
   uint8_t level;                          // The priority, counted from 0.
   uint8_t flags;                          // Of Flag.
   threadimp::internal::WaitQueue* queue;  // While it waits: where, or null.
-  intptr_t datum;                         // Whatever the waiter and its waker agree on.
-  uint32_t timer_slot;                    // Its place in the timer heap, or 0.
+  threadimp::internal::WaitData wait_data;
+  uint32_t timer_slot;  // Its place in the timer heap, or 0.
   uint32_t id;
   threadimp::internal::WaitQueue joiners;
   threadimp::internal::ThreadData* data;
@@ -153,6 +170,44 @@ inline void WaitQueue::remove(ThreadImp* thread) {
   }
   unlink(thread);
   if (head == thread) head = next;
+}
+
+// Moves a waiter from its queue to `due`, whose waiters are about to be woken with their results.
+inline void make_due(ThreadImp* waiter, int result, WaitQueue& due) {
+  if (waiter->queue != nullptr) waiter->queue->remove(waiter);
+  due.push_back(waiter);
+  waiter->queue = &due;
+  waiter->result = result;
+}
+
+// What the two kinds of Watch share: a record that stands in queues and timers as a thread's does,
+// and a callback to run where a thread would become ready.
+class CallbackWaiter {
+ public:
+  using Callback = void (*)(void* context, int result);
+
+  CallbackWaiter(Callback callback, void* context) : callback_(callback), context_(context) {
+    record_.flags = kWatch;
+  }
+  CallbackWaiter(const CallbackWaiter&) = delete;
+  CallbackWaiter& operator=(const CallbackWaiter&) = delete;
+
+  [[nodiscard]] bool armed() const { return is_waiting(&record_); }
+  ThreadImp* record() { return &record_; }
+  [[nodiscard]] void* context() const { return context_; }
+  void call(int result) { callback_(context_, result); }
+
+ private:
+  ThreadImp record_{};
+  Callback callback_;
+  void* context_;
+};
+
+inline void enter_wait(ThreadImp* waiter, WaitQueue* queue, State reason, WaitData data) {
+  waiter->state = reason;
+  waiter->wait_data = data;
+  waiter->queue = queue;
+  if (queue != nullptr) queue->push_back(waiter);
 }
 
 }  // namespace threadimp::internal

@@ -1,4 +1,4 @@
-// Whose turn it is: yielding, suspending, readying, cancelling and priorities.
+// Yielding, suspending, readying, cancelling and priorities.
 
 #include <threadimp.h>
 
@@ -27,7 +27,7 @@ constexpr int kLongCopyBytes = 256;
   }
 }
 
-[[gnu::always_inline]] inline void take_turn(Scheduler& scheduler) {
+[[gnu::always_inline]] inline void go_to_back(Scheduler& scheduler) {
   ThreadImp* self = scheduler.current;
   ThreadImp* next = scheduler.ready.turn(self);
   if (next == nullptr) __builtin_unreachable();
@@ -44,7 +44,7 @@ void interrupt(ThreadImp* thread, int result) {
 }
 
 // Takes a thread out of the ready queue, to be put back elsewhere.
-Scheduler& pick_up(ThreadImp* thread, const char* call) {
+Scheduler& take_out(ThreadImp* thread, const char* call) {
   Scheduler& scheduler = internal::scheduler(call);
   if (thread->state != internal::State::kReady || thread == scheduler.current) {
     internal::fault(call, "the thread is running, or is not ready");
@@ -65,13 +65,13 @@ ThreadImp* Thread_Current() {
   if (!scheduler.in_thread()) [[unlikely]] {
     internal::fault_outside_thread(__func__);
   }
-  take_turn(scheduler);
+  go_to_back(scheduler);
 }
 
 void Thread_Suspend() {
   Scheduler& scheduler = internal::scheduler(__func__);
   if (!scheduler.in_thread()) internal::fault_outside_thread(__func__);
-  internal::block(scheduler, nullptr, internal::State::kSuspend, 0, internal::Interruptible::kYes);
+  internal::block(scheduler, nullptr, internal::State::kSuspend, {}, internal::Interruptible::kYes);
 }
 
 void Thread_Ready(ThreadImp* thread) {
@@ -112,7 +112,7 @@ namespace threadimp::sched {
 
 ThreadImp* self() { return internal::scheduler(__func__).current; }
 
-void yield() { take_turn(internal::scheduler(__func__)); }
+void yield() { go_to_back(internal::scheduler(__func__)); }
 
 bool in_swapped_frames(const void* address) {
   const Scheduler* scheduler = internal::this_scheduler;
@@ -121,7 +121,7 @@ bool in_swapped_frames(const void* address) {
 }
 
 void move_to_front(ThreadImp* thread) {
-  Scheduler& scheduler = pick_up(thread, __func__);
+  Scheduler& scheduler = take_out(thread, __func__);
   ThreadImp* first = scheduler.ready.first_of(thread->level);
   if (first == scheduler.current) return internal::link_before(thread, next_ready(first));
   scheduler.ready.push_front(thread);
@@ -129,7 +129,7 @@ void move_to_front(ThreadImp* thread) {
 
 void move_before(ThreadImp* thread, ThreadImp* other) {
   if (thread == other) return;
-  Scheduler& scheduler = pick_up(thread, __func__);
+  Scheduler& scheduler = take_out(thread, __func__);
   thread->level = other->level;
   if (other != scheduler.current && other == scheduler.ready.first_of(other->level)) {
     return scheduler.ready.push_front(thread);
@@ -139,7 +139,7 @@ void move_before(ThreadImp* thread, ThreadImp* other) {
 
 void move_after(ThreadImp* thread, ThreadImp* other) {
   if (thread == other) return;
-  pick_up(thread, __func__);
+  take_out(thread, __func__);
   thread->level = other->level;
   internal::link_before(thread, next_ready(other));
 }

@@ -1,6 +1,7 @@
 #include "threadimp/scheduler/timer_heap.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <new>
 
 namespace threadimp::internal {
@@ -29,6 +30,14 @@ void TimerHeap::remove(ThreadImp* waiter) {
   if (hole == entries_.size()) return;
   const size_t raised = raise_hole(hole, last);
   put(raised != hole ? raised : lower_hole(hole, last), last);
+}
+
+void TimerHeap::collect(Deadline now, WaitQueue& due) {
+  while (earliest() <= now) {
+    ThreadImp* waiter = entries_[0].waiter;
+    remove(waiter);
+    if (waiter->queue != &due) make_due(waiter, ETIMEDOUT, due);
+  }
 }
 
 void TimerHeap::rest() {

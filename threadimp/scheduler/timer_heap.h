@@ -14,17 +14,24 @@ namespace threadimp::internal {
 // of four children to a node, and holds the keys itself, so that sifting reads no thread's record.
 class TimerHeap {
  public:
+  using Deadline = sched::Deadline;
+
   [[nodiscard]] bool empty() const { return entries_.empty(); }
-  [[nodiscard]] Deadline earliest() const { return empty() ? kForever : entries_[0].deadline; }
-  [[nodiscard]] ThreadImp* first() const { return entries_[0].waiter; }
+  [[nodiscard]] Deadline earliest() const {
+    return empty() ? sched::kForever : entries_[0].deadline;
+  }
 
   [[nodiscard]] Deadline deadline_of(const ThreadImp* waiter) const {
-    return waiter->timer_slot == 0 ? kForever : entries_[waiter->timer_slot - 1].deadline;
+    return waiter->timer_slot == 0 ? sched::kForever : entries_[waiter->timer_slot - 1].deadline;
   }
 
   // False if out of memory.
   bool add(ThreadImp* waiter, Deadline deadline);
   void remove(ThreadImp* waiter);
+
+  // Moves the waiters whose deadlines have come to `due`, with ETIMEDOUT unless they are there
+  // already.
+  void collect(Deadline now, WaitQueue& due);
 
   // Gives back the room that a burst has left.
   void rest();

@@ -34,7 +34,7 @@ class SignalTable {
  public:
   using Catcher = sched::SignalCatcher;
 
-  static void enlist(Catcher& catcher) {
+  static void add(Catcher& catcher) {
     [[maybe_unused]] static const int registered =
         pthread_atfork(before_fork, after_fork, in_child_of_fork);
     const std::lock_guard lock(mutex_);
@@ -42,7 +42,7 @@ class SignalTable {
     first_ = &catcher;
   }
 
-  static void dismiss(Catcher& catcher) {
+  static void remove(Catcher& catcher) {
     const std::lock_guard lock(mutex_);
     unlink(catcher);
     await_handlers();
@@ -59,7 +59,7 @@ class SignalTable {
     return error;
   }
 
-  static void let_go(Catcher& catcher, int signal) {
+  static void release(Catcher& catcher, int signal) {
     const std::lock_guard lock(mutex_);
     catcher.held_ &= ~bit_of(signal);
     update_action(signal);
@@ -136,7 +136,7 @@ class SignalTable {
     handlers_ = 0;
     for (Catcher* catcher = first_; catcher != nullptr; catcher = catcher->next_) {
       catcher->kept_ = 0;
-      if (catcher->owner_ != this_scheduler) unlink(*catcher);
+      if (!catcher->owner_.is_callers()) unlink(*catcher);
     }
     after_fork();
   }
@@ -159,32 +159,27 @@ using internal::SignalTable;
 SignalCatcher::SignalCatcher(Callback callback, void* context)
     : callback_(callback),
       context_(context),
-      owner_(&internal::scheduler("catching signals")),
+
       notifier_([](void* self) { static_cast<SignalCatcher*>(self)->deliver(); }, this) {
-  SignalTable::enlist(*this);
+  owner_.require("catching signals");
+  SignalTable::add(*this);
 }
 
 SignalCatcher::~SignalCatcher() {
-  require_owner("freeing a set of signals");
+  owner_.require("freeing a set of signals");
   if (!waiters_.empty()) fault("freeing a set of signals", "it still has waiters");
-  SignalTable::dismiss(*this);
-}
-
-void SignalCatcher::require_owner(const char* call) const {
-  if (owner_ != internal::this_scheduler) {
-    fault(call, "the object belongs to another kernel thread");
-  }
+  SignalTable::remove(*this);
 }
 
 int SignalCatcher::add(int signal, Restart restart) {
-  require_owner("catching a signal");
+  internal::Scheduler& scheduler = owner_.require("catching a signal");
   if ((bit_of(signal) & ~internal::kCrashes) == 0) return EINVAL;
-  if (const int error = owner_->poller.open()) return error;
+  if (const int error = scheduler.events->open()) return error;
   return SignalTable::hold(*this, signal, restart);
 }
 
 void SignalCatcher::remove(int signal) {
-  if (holds(signal)) SignalTable::let_go(*this, signal);
+  if (holds(signal)) SignalTable::release(*this, signal);
 }
 
 bool SignalCatcher::holds(int signal) const { return (held_ & bit_of(signal)) != 0; }
@@ -203,7 +198,7 @@ void SignalCatcher::deliver() {
     const int signal = take();
     if (signal == 0) return;
     if (ThreadImp* waiter = waiters_.head) {
-      waiter->datum = signal;
+      waiter->wait_data.signal = signal;
       wake(waiter, 0);
     } else {
       callback_(context_, signal);
@@ -212,12 +207,13 @@ void SignalCatcher::deliver() {
 }
 
 int SignalCatcher::wait(int* signal, Deadline deadline, Interruptible interruptible) {
-  require_owner("waiting for a signal");
+  owner_.require("waiting for a signal");
   if (interruptible == Interruptible::kYes && is_cancelled(self())) return ECANCELED;
   int taken = waiters_.empty() ? take() : 0;
   if (taken == 0) {
-    if (const int error = park(&waiters_, State::kSignal, deadline, 0, interruptible)) return error;
-    taken = static_cast<int>(self()->datum);
+    if (const int error = park(&waiters_, State::kSignal, deadline, {}, interruptible))
+      return error;
+    taken = self()->wait_data.signal;
   }
   if (signal != nullptr) *signal = taken;
   return 0;

@@ -7,10 +7,11 @@
 #include <cstdint>
 
 #include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/owner.h"
 
 namespace threadimp::internal {
 class SignalTable;
-struct Scheduler;
+
 }  // namespace threadimp::internal
 
 namespace threadimp::sched {
@@ -56,13 +57,12 @@ class SignalCatcher {
  private:
   friend internal::SignalTable;
 
-  void require_owner(const char* call) const;
   void deliver();
 
   WaitQueue waiters_;
   Callback callback_;
   void* context_;
-  internal::Scheduler* owner_;
+  Owner owner_;
   Notifier notifier_;
   uint64_t served_ = 0;  // The signals up to the last one taken, which wait for their next turn.
 

@@ -1,6 +1,6 @@
-// A waiter's item is never in its frames. One that fits is the datum in its record, and for a
-// larger one the datum points to the heap. Whoever ends a wait moves the item too, so a woken
-// thread has no more to do with the channel.
+// A waiter's item is never in its frames: a small one is in its record, and a large one on the
+// heap. Whoever ends a wait moves the item too, so a woken thread has no more to do with the
+// channel.
 
 #include <threadimp.h>
 
@@ -22,6 +22,7 @@ namespace internal = threadimp::internal;
 namespace sched = threadimp::sched;
 using internal::Scheduler;
 using internal::State;
+using internal::WaitData;
 using sched::Deadline;
 using sched::Watch;
 
@@ -30,7 +31,7 @@ struct Thread_Channel {
 
   // All senders or all receivers, since one of each would have met.
   internal::WaitQueue waiters;
-  internal::Owner owner;
+  sched::Owner owner;
   int awaited_operation = 0;
   bool closed = false;
   internal::ItemRing items;
@@ -40,24 +41,24 @@ namespace {
 
 constexpr int kMustWait = -1;
 
-bool fits_in_datum(size_t item_size) { return item_size <= sizeof(intptr_t); }
+bool is_small(size_t item_size) { return item_size <= sizeof(WaitData::small_item); }
 
 void* item_of(ThreadImp* waiter, size_t item_size) {
-  return fits_in_datum(item_size) ? &waiter->datum : reinterpret_cast<void*>(waiter->datum);
+  return is_small(item_size) ? waiter->wait_data.small_item.data() : waiter->wait_data.large_item;
 }
 
-// The heap's copy of an item that is too large for a datum.
+// The heap's copy of an item that is too large for a record.
 class HeapItem {
  public:
-  // The datum for a wait. False if memory has run out.
-  bool pack(const Thread_Channel_Case& request, intptr_t& datum) {
+  // Fills in the data of a wait. False if memory has run out.
+  bool pack(const Thread_Channel_Case& request, WaitData& data) {
     const internal::ItemRing& items = request.channel->items;
-    void* place = &datum;
-    if (!fits_in_datum(items.item_size())) {
+    void* place = &data.small_item;
+    if (!is_small(items.item_size())) {
       bytes_.reset(new (std::nothrow) std::byte[items.item_size()]);
       if (bytes_ == nullptr) return false;
       place = bytes_.get();
-      datum = reinterpret_cast<intptr_t>(place);
+      data.large_item = bytes_.get();
     }
     if (request.operation == THREAD_CHANNEL_SEND) items.copy(place, request.item);
     return true;
@@ -74,11 +75,11 @@ class LargeWait final : public internal::Cleanup {
     ThreadImp* self = internal::this_scheduler->current;
     if (const int error = prepare(self)) return error;
     const std::unique_ptr<LargeWait> wait(new (std::nothrow) LargeWait);
-    intptr_t datum = 0;
-    if (wait == nullptr || !wait->heap_item_.pack(request, datum)) return ENOMEM;
+    WaitData data;
+    if (wait == nullptr || !wait->heap_item_.pack(request, data)) return ENOMEM;
     const size_t size = request.channel->items.item_size();
     wait->attach(self);
-    const int result = sched::park(&request.channel->waiters, State::kChannel, deadline, datum);
+    const int result = sched::park(&request.channel->waiters, State::kChannel, deadline, data);
     wait->detach();
     if (result == 0 && request.operation == THREAD_CHANNEL_RECEIVE) {
       std::memcpy(request.item, item_of(self, size), size);
@@ -142,9 +143,9 @@ int Selection::arm(Branch& branch, const Thread_Channel_Case& request) {
   branch.selection = this;
   branch.item_size = channel->items.item_size();
   if (request.operation == THREAD_CHANNEL_RECEIVE) branch.destination = request.item;
-  intptr_t datum = 0;
-  if (!branch.heap_item.pack(request, datum)) return ENOMEM;
-  return branch.watch.arm(&channel->waiters, State::kChannel, sched::kForever, datum);
+  WaitData data;
+  if (!branch.heap_item.pack(request, data)) return ENOMEM;
+  return branch.watch.arm(&channel->waiters, State::kChannel, sched::kForever, data);
 }
 
 int Selection::run(std::span<const Thread_Channel_Case> cases, size_t* chosen, Deadline deadline) {
@@ -213,25 +214,26 @@ ThreadImp* first_waiter(Thread_Channel* channel) {
 [[gnu::noinline]] int wait_to_send(Thread_Channel* channel, const void* item, int64_t timeout) {
   const Deadline deadline = sched::deadline_after(timeout);
   channel->awaited_operation = THREAD_CHANNEL_SEND;
-  if (!fits_in_datum(channel->items.item_size())) {
+  if (!is_small(channel->items.item_size())) {
     return wait_with_large_item(channel, THREAD_CHANNEL_SEND, const_cast<void*>(item), deadline);
   }
   Scheduler& scheduler = *internal::this_scheduler;
-  intptr_t& datum = scheduler.current->datum;
-  channel->items.copy(&datum, item);
-  return internal::park(scheduler, &channel->waiters, State::kChannel, deadline, datum);
+  WaitData& data = scheduler.current->wait_data;
+  channel->items.copy(&data.small_item, item);
+  return internal::park(scheduler, &channel->waiters, State::kChannel, deadline, data);
 }
 
 [[gnu::noinline]] int wait_to_receive(Thread_Channel* channel, void* item, int64_t timeout) {
   const Deadline deadline = sched::deadline_after(timeout);
   const size_t size = channel->items.item_size();
   channel->awaited_operation = THREAD_CHANNEL_RECEIVE;
-  if (!fits_in_datum(size)) {
+  if (!is_small(size)) {
     return wait_with_large_item(channel, THREAD_CHANNEL_RECEIVE, item, deadline);
   }
   const int result =
       internal::park(*internal::this_scheduler, &channel->waiters, State::kChannel, deadline);
-  if (result == 0) internal::copy_item(item, &internal::this_scheduler->current->datum, size);
+  if (result == 0)
+    internal::copy_item(item, &internal::this_scheduler->current->wait_data.small_item, size);
   return result;
 }
 

@@ -12,7 +12,7 @@ struct Thread_Event {
   static constexpr const char* kName = "event";
 
   internal::WaitQueue waiters;
-  internal::Owner owner;
+  sched::Owner owner;
   bool is_set = false;
 };
 

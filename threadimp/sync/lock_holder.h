@@ -28,12 +28,12 @@ class LockHolder final : public Cleanup {
     return this->thread() == thread ? EDEADLK : 0;
   }
 
-  // Waits until the lock is handed over. The waiter's datum is its ticket, which is never 0.
+  // Waits until the lock is handed over. The waiter's ticket is never 0.
   int wait(Scheduler& scheduler, Deadline deadline,
            Interruptible interruptible = Interruptible::kYes) {
     if (deadline == kAtOnce && take_from_later_arrival(scheduler)) return 0;
-    const auto ticket = static_cast<intptr_t>(scheduler.switches + 1);
-    const int result = sched::park(&waiters_, reason_, deadline, ticket, interruptible);
+    const uint64_t ticket = scheduler.switches + 1;
+    const int result = sched::park(&waiters_, reason_, deadline, {.ticket = ticket}, interruptible);
     if (result == 0) {
       revocable_ = false;
       last_served = {.lock = this, .turn = scheduler.switches, .ticket = ticket};
@@ -50,23 +50,25 @@ class LockHolder final : public Cleanup {
   }
 
  private:
+  // The last lock that a wait on this kernel thread was given.
   struct Service {
     const LockHolder* lock;
     uint64_t turn;  // The count of switches, which stands still while a thread runs.
-    intptr_t ticket;
+    uint64_t ticket;
   };
 
   bool take_from_later_arrival(Scheduler& scheduler) {
     ThreadImp* granted = thread();
     if (!revocable_ || last_served.turn != scheduler.switches || last_served.lock == this ||
-        granted->datum < last_served.ticket || has_ended(granted) || is_cancelled(granted)) {
+        granted->wait_data.ticket < last_served.ticket || has_ended(granted) ||
+        is_cancelled(granted)) {
       return false;
     }
     revocable_ = false;
     detach();
     attach(scheduler.current);
     scheduler.ready.remove(granted);
-    enter_wait(granted, &waiters_, reason_, granted->datum);
+    enter_wait(granted, &waiters_, reason_, granted->wait_data);
     waiters_.head = granted;
     return true;
   }

@@ -18,16 +18,17 @@ struct Thread_Mutex {
   static constexpr const char* kName = "mutex";
 
   internal::WaitQueue waiters;
-  internal::Owner owner;
+  sched::Owner owner;
   internal::LockHolder holder{waiters, State::kMutex};
-  size_t lent = 0;  // By waits for a condition. One whose thread was killed is never counted out.
+  // The waits for a condition that will lock it again. One whose thread is killed stays counted.
+  size_t condition_waits = 0;
 };
 
 struct Thread_Condition {
   static constexpr const char* kName = "condition";
 
   internal::WaitQueue waiters;
-  internal::Owner owner;
+  sched::Owner owner;
 };
 
 namespace {
@@ -55,11 +56,11 @@ int relock(Thread_Mutex* mutex) {
   return mutex->holder.wait(scheduler, sched::kForever, sched::Interruptible::kNo);
 }
 
-// A condition's waiter has the mutex as its datum until it runs again.
+// A condition's waiter has the mutex in its record until it runs again.
 bool is_to_be_relocked(const Thread_Mutex* mutex) {
-  if (mutex->lent == 0 || !mutex->owner.is_callers()) return false;
+  if (mutex->condition_waits == 0 || !mutex->owner.is_callers()) return false;
   const auto will_relock = [&](const ThreadImp* thread) {
-    return thread->datum == reinterpret_cast<intptr_t>(mutex) &&
+    return thread->wait_data.mutex == mutex &&
            (thread->state == State::kCondition || thread->state == State::kReady);
   };
   for (const ThreadImp* each = Thread_Next(nullptr); each != nullptr; each = Thread_Next(each)) {
@@ -103,11 +104,11 @@ int Thread_Condition_Wait(Thread_Condition* condition, Thread_Mutex* mutex, int6
     return internal::park(scheduler, &condition->waiters, State::kCondition, deadline);
   }
   if (const int error = unlock(internal::enter(mutex, __func__), mutex)) return error;
-  ++mutex->lent;
-  const int result = internal::park(scheduler, &condition->waiters, State::kCondition, deadline,
-                                    reinterpret_cast<intptr_t>(mutex));
-  scheduler.current->datum = 0;
-  --mutex->lent;
+  ++mutex->condition_waits;
+  const int result =
+      internal::park(scheduler, &condition->waiters, State::kCondition, deadline, {.mutex = mutex});
+  scheduler.current->wait_data = {};
+  --mutex->condition_waits;
   const int error = relock(mutex);
   return error != 0 ? error : result;
 }

@@ -28,7 +28,7 @@ inline void require(const void* argument, const char* name, const char* call) {
 template <typename Object>
 Scheduler& enter(Object* object, const char* call) {
   require(object, Object::kName, call);
-  return object->owner.scheduler(call);
+  return object->owner.require(call);
 }
 
 template <typename Object>

@@ -19,8 +19,8 @@ using internal::State;
 struct Thread_RwLock {
   static constexpr const char* kName = "read-write lock";
 
-  internal::WaitQueue waiters;  // A reader has kReader as its datum.
-  internal::Owner owner;
+  internal::WaitQueue waiters;  // A reader has kReader as its ticket.
+  sched::Owner owner;
   internal::LockHolder writer{waiters, State::kRwLock};
   size_t readers = 0;
   size_t writer_waits = 0;
@@ -28,13 +28,13 @@ struct Thread_RwLock {
 
 namespace {
 
-constexpr intptr_t kReader = 0;
+constexpr uint64_t kReader = 0;
 
 // Hands the lock to as many as can have it, from the front of the queue.
 void admit(Thread_RwLock* lock) {
   while (!lock->waiters.empty() && lock->writer.thread() == nullptr) {
     ThreadImp* first = lock->waiters.head;
-    if (first->datum != kReader) {
+    if (first->wait_data.ticket != kReader) {
       if (lock->readers == 0) lock->writer.hand_to_first(*internal::this_scheduler);
       return;
     }
@@ -77,7 +77,7 @@ int Thread_RwLock_Read(Thread_RwLock* lock, int64_t timeout) {
     return 0;
   }
   return internal::park(scheduler, &lock->waiters, State::kRwLock, sched::deadline_after(timeout),
-                        kReader);
+                        {.ticket = kReader});
 }
 
 int Thread_RwLock_Write(Thread_RwLock* lock, int64_t timeout) {

@@ -9,12 +9,13 @@
 #include "threadimp/scheduler/wait.h"
 
 namespace internal = threadimp::internal;
+namespace sched = threadimp::sched;
 
 // A unit goes straight to a waiter, so there are never both waiters and units.
 struct Thread_Semaphore {
   internal::WaitQueue waiters;
   long count;
-  internal::Owner owner;
+  sched::Owner owner;
 };
 
 namespace {
@@ -28,7 +29,7 @@ void require_semaphore(const Thread_Semaphore* semaphore, const char* call) {
 // The usual wait and post make no call but a tail call, and so need no frame. These do the rest.
 
 [[gnu::noinline]] int wait_in_general(Thread_Semaphore* semaphore, int64_t timeout) {
-  semaphore->owner.scheduler("Thread_Semaphore_Wait");
+  semaphore->owner.require("Thread_Semaphore_Wait");
   if (semaphore->count > 0) {
     --semaphore->count;
     return 0;
@@ -39,7 +40,7 @@ void require_semaphore(const Thread_Semaphore* semaphore, const char* call) {
 
 [[gnu::noinline]] void post_in_general(Thread_Semaphore* semaphore) {
   constexpr const char* kCall = "Thread_Semaphore_Post";
-  internal::Scheduler& scheduler = semaphore->owner.scheduler(kCall);
+  internal::Scheduler& scheduler = semaphore->owner.require(kCall);
   if (!semaphore->waiters.empty()) return internal::wake_first(scheduler, semaphore->waiters, 0);
   if (semaphore->count == LONG_MAX) internal::fault(kCall, "the count would overflow");
   ++semaphore->count;

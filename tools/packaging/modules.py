@@ -55,6 +55,8 @@ def _settings() -> dict[str, dict[str, str]]:
     settings: dict[str, dict[str, str]] = {"base": {}}
     for build_file in _paths("threadimp/personality/*/BUILD"):
         folder = build_file.parent.relative_to(ROOT)
+        if folder.name == "common":
+            continue
         settings[folder.name] = {
             "description": f"The {folder.name} personality of {PROJECT}",
             "targets": f"//{folder}",

@@ -17,21 +17,9 @@
 // will not let a program claim one.
 
 #include "gthread/arch/x86_64/offsets.h"
+#include "gthread/arch/x86_64/function.inc"
 // The order matters.
 #include "gthread/arch/x86_64/copy.inc"
-
-.macro function name, alignment=4
-        .p2align \alignment
-        .globl  \name
-        .type   \name, @function
-\name:
-        .cfi_startproc
-.endm
-
-.macro end name
-        .cfi_endproc
-        .size   \name, . - \name
-.endm
 
 // Captures the caller in the block at %rdi. Leaves its return address in %r9, and in %rax the
 // 64-bit value of StackUsed.
@@ -323,37 +311,6 @@ gthread_enter:
         mov     %r12, %rdi
         call    gthread_fault_final_returned
 end gthread_start
-
-// (%rdi = to, %rsi = from, %rdx = bytes)
-        .hidden gthread_copy_frames
-function gthread_copy_frames
-        mov     %rsi, %r8
-        mov     %rdx, %rax
-        copy_short .Llong
-.Lcopied:
-        ret
-.Llong:
-        copy_long .Lcopied
-end gthread_copy_frames
-
-// (%rdi = function, %rsi = argument, %rdx = stack_top)
-        .hidden gthread_call_on_stack
-function gthread_call_on_stack
-        push    %rbp
-        .cfi_adjust_cfa_offset 8
-        .cfi_offset %rbp, -16
-        mov     %rsp, %rbp
-        .cfi_def_cfa_register %rbp
-        and     $-16, %rdx
-        mov     %rdx, %rsp
-        mov     %rdi, %rax
-        mov     %rsi, %rdi
-        call    *%rax
-        leave
-        .cfi_def_cfa %rsp, 8
-        .cfi_restore %rbp
-        ret
-end gthread_call_on_stack
 
 #include "gthread/arch/x86_64/watched.inc"
 

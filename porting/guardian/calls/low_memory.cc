@@ -11,6 +11,7 @@
 
 #include "gthread/memory/pages.h"
 #include "threadimp/scheduler/interface.h"
+#include "threadimp/startup.h"
 
 namespace guardian {
 

@@ -9,6 +9,9 @@
 #include <cstring>
 #include <ctime>
 
+#include "threadimp/io/descriptor_wait.h"
+#include "threadimp/startup.h"
+
 namespace guardian {
 
 namespace package = threadimp::sched;
@@ -146,9 +149,9 @@ int Events::park_threads() {
 
 void Events::watch_descriptor(bool drained) {
   if (!parks_threads() || !epoll_) return;
-  if (!drained) check_watch(package::attach_descriptor(epoll_.get()));
-  check_watch(
-      descriptor_watch_->arm_on_descriptor(epoll_.get(), POLLIN, package::kForever, drained));
+  if (!drained) check_watch(threadimp::io::attach_descriptor(epoll_.get()));
+  check_watch(threadimp::io::arm_on_descriptor(*descriptor_watch_, epoll_.get(), POLLIN,
+                                               package::kForever, drained));
 }
 
 void Events::watch_alarm() {
@@ -160,7 +163,7 @@ void Events::watch_alarm() {
 void Events::start_anew() {
   if (parks_threads() && epoll_) {
     descriptor_watch_->disarm();
-    package::forget_descriptor(epoll_.get());
+    threadimp::io::forget_descriptor(epoll_.get());
   }
   epoll_.close();
   inherited_ = false;

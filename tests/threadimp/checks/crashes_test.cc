@@ -161,6 +161,39 @@ void start_lender(void (*meanwhile)() = Thread_Suspend) {
 
 BOOST_AUTO_TEST_SUITE(overflow)
 
+BOOST_AUTO_TEST_CASE(the_crash_handler_can_be_turned_off) {
+  const auto overflow = [](uint64_t flags, const char* setting) {
+    return run_in_child([=] {
+      limit_master_stack();
+      std::signal(SIGSEGV, SIG_DFL);
+      stack_t stack{nullptr, SS_DISABLE, 0};
+      sigaltstack(&stack, nullptr);
+      setenv("GTHREAD_CRASH_HANDLER", setting, 1);
+      const Thread_Module_Options options{sizeof options, 0, flags};
+      Thread_Module_Init(&options);
+      start(kStatic, [&] {
+        struct sigaction action{};
+        sigaction(SIGSEGV, nullptr, &action);
+        sigaltstack(nullptr, &stack);
+        dprintf(STDOUT_FILENO, "handler %d, stack %d", action.sa_handler != SIG_DFL ? 1 : 0,
+                stack.ss_flags != SS_DISABLE ? 1 : 0);
+        recurse(100);
+      });
+      Thread_Run();
+    });
+  };
+  for (const Outcome& outcome :
+       {overflow(THREAD_MODULE_NO_CRASH_HANDLER, "on"), overflow(0, "off")}) {
+    BOOST_TEST(outcome.signal == SIGSEGV);
+    BOOST_TEST(outcome.out == "handler 0, stack 0");
+    BOOST_TEST(outcome.err == "");
+  }
+  const Outcome on = overflow(0, "on");
+  BOOST_TEST(on.out == "handler 1, stack 1");
+  check_crash(on, {"stack overflow"});
+  BOOST_TEST(overflow(0, "no").err.find("use on or off") != std::string::npos);
+}
+
 BOOST_AUTO_TEST_CASE(the_report_names_the_thread_and_its_stack_size) {
   for (const size_t kind : kKinds) {
     for (const size_t frame_bytes : {64, 20'000, 3'000'000}) {

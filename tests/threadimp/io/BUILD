@@ -15,6 +15,7 @@ gthread_test(
     srcs = [
         "cpp_test.cc",
         "fixture.h",
+        "layers_test.cc",
         "outside_test.cc",
     ],
     tags = ["tsan"],

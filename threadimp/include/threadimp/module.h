@@ -12,6 +12,9 @@ extern "C" {
 
 /* Control blocks, swap areas and static stacks lie below 2 GiB. */
 #define THREAD_MODULE_LOW_ADDRESSES 1
+/* This scheduler installs no SIGSEGV handler and no signal stack, so a stack overflow gets no
+ * report. GTHREAD_CRASH_HANDLER=off in the environment does the same for every scheduler. */
+#define THREAD_MODULE_NO_CRASH_HANDLER 2
 
 /* Set `size` to sizeof the structure. Every other field has its default when it is 0. */
 typedef struct Thread_Module_Options {

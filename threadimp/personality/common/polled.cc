@@ -3,29 +3,27 @@
 #include <sys/eventfd.h>
 
 #include <cerrno>
-#include <cstdint>
 
+#include "threadimp/io/descriptor_wait.h"
+#include "threadimp/io/own_poller.h"
 #include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::personality {
 
 int park_until_polled(int fd, short poll_events, Deadline deadline) {
-  constexpr uint8_t kNotWoken = UINT8_MAX;
-  ThreadImp* thread = self();
-  thread->result = kNotWoken;
-  const int result = park_on_descriptor(fd, poll_events, deadline);
-  if (result != 0 || thread->result != kNotWoken) return result;
+  const int result = io::park_on_descriptor(fd, poll_events, deadline);
+  if (result != io::kAlwaysReady) return result;
 
-  // epoll refuses the file, so a descriptor that is always ready too stands in for it.
+  // An eventfd that is always readable stands in for the file, so that the next poll ends the wait.
   static thread_local int stand_in = -1;
   if (stand_in < 0) stand_in = eventfd(1, EFD_CLOEXEC);
-  return stand_in < 0 ? errno : park_on_descriptor(stand_in, POLLIN, deadline);
+  return stand_in < 0 ? errno : io::park_on_descriptor(stand_in, POLLIN, deadline);
 }
 
 void arm_for_next_arrival(Watch& watch, int fd, short poll_events) {
   // Registering again would report what is there now. Without a deadline this cannot fail.
-  watch.arm(&internal::scheduler(__func__).poller.waiters_of(fd), State::kDescriptor, kForever,
-            internal::Poller::datum_for(fd, poll_events));
+  watch.arm(&io::own_poller().waiters_of(fd), State::kDescriptor, kForever,
+            {.descriptor = {poll_events, fd}});
 }
 
 void wake_with_timers(ThreadImp* waiter, int result) {

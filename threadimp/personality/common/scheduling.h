@@ -15,7 +15,8 @@ constexpr int clamp_priority(int priority) { return std::clamp(priority, 0, THRE
 // The priority of whom a call has woken, when that is nobody.
 constexpr int kNobody = THREAD_PRIORITY_MIN - 1;
 
-// All that a personality's switch hook does when the next thread has a record under `key`.
+// The global variables in which a personality names the running thread, and the switch hook that
+// sets them. When the next thread has a record under `key`, the hook must do no more than that.
 struct Publication {
   SwitchHook hook;
   Thread_Key key;

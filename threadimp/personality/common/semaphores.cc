@@ -23,14 +23,14 @@ void Semaphores::wait(const char* call, Tickets& tickets) {
   if (tickets.empty()) tickets = {nullptr, ++last_series_, 0, 0};
   if (first_alive(tickets) == nullptr) lend_line(call, tickets);
   internal::block(scheduler, &tickets.line->waiters, State::kSemaphore,
-                  static_cast<intptr_t>(tickets.issued++), Interruptible::kNo);
+                  {.ticket = tickets.issued++}, Interruptible::kNo);
 }
 
 int Semaphores::release(Tickets& tickets) {
   if (tickets.empty()) return kNobody;
   const uint64_t ticket = tickets.served++;
   ThreadImp* waiter = first_alive(tickets);
-  if (waiter == nullptr || static_cast<uint64_t>(waiter->datum) != ticket) {
+  if (waiter == nullptr || waiter->wait_data.ticket != ticket) {
     return priority_of_dead(tickets.series, ticket);
   }
   internal::wake_first(internal::scheduler(__func__), tickets.line->waiters, 0);
@@ -48,7 +48,7 @@ void Semaphores::kill(ThreadImp* thread) {
   Line& line = *reinterpret_cast<Line*>(thread->queue);
   if (dead_.size() == kDeadRemembered) dead_.erase(dead_.begin());
   try {
-    dead_[{line.series, thread->datum}] = internal::priority_of(thread->level);
+    dead_[{line.series, thread->wait_data.ticket}] = internal::priority_of(thread->level);
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): as if it had been forgotten.
   }
   wake(thread, 0);

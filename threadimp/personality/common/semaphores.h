@@ -2,8 +2,9 @@
 // semaphore whenever no call on it is running.
 //
 // So a waiter that is killed must not touch its semaphore, and the wait queue cannot be there. It
-// is in a line, lent for as long as a waiter lives. The semaphore only numbers its waiters: a
-// ticket that nobody in the line holds belonged to a dead one, which still uses up one signal.
+// is in a Line, which the semaphore borrows from here while it has a living waiter. The semaphore
+// only numbers its waiters: a ticket that nobody in the line holds belonged to a dead one, which
+// still uses up one signal.
 
 #ifndef THREADIMP_PERSONALITY_COMMON_SEMAPHORES_H_
 #define THREADIMP_PERSONALITY_COMMON_SEMAPHORES_H_

@@ -1,4 +1,4 @@
-// The threads of one personality of the Rex lineage: main is one of them, each has a record that
+// The threads of Rex or of a descendant of it: main is one of them, each has a record that
 // serves as its handle, and they live on the kernel thread that initialised the personality.
 
 #ifndef THREADIMP_PERSONALITY_COMMON_THREAD_TABLE_H_
@@ -17,6 +17,8 @@
 #include "threadimp/personality/common/scheduling.h"
 #include "threadimp/personality/common/semaphores.h"
 #include "threadimp/personality/common/settings.h"
+#include "threadimp/scheduler/owner.h"
+#include "threadimp/startup.h"
 
 namespace threadimp::personality {
 
@@ -44,7 +46,7 @@ inline void refuse_swapped_local(const char* call, const char* name, const void*
 template <typename Record>
 struct TableEntry {
   ThreadImp* thread = nullptr;      // Null once it has ended.
-  ThreadImp* background = nullptr;  // A background thread that is about to act on it.
+  ThreadImp* background = nullptr;  // A background thread that is about to act on this one.
   typename std::list<Record>::iterator place;
 
  private:
@@ -74,7 +76,7 @@ class ThreadTable {
       } catch (const std::bad_alloc&) {
         return nullptr;
       }
-      at_home_ = true;
+      owner_.require(call);
     }
     ThreadTable& table = get(call);
     Record* record = record_of(self());
@@ -90,7 +92,7 @@ class ThreadTable {
   }
 
   static ThreadTable& get(const char* call) {
-    if (!at_home_) [[unlikely]] {
+    if (!owner_.is_callers()) [[unlikely]] {
       fault(call, started() ? "called on another kernel thread than %s was" : "called before %s",
             Record::kInitCall);
     }
@@ -159,7 +161,8 @@ class ThreadTable {
     });
   }
 
-  // Starts `proc`, in place of any earlier background. It is called off if the thread ends first.
+  // Starts `proc`, in a background thread, in place of any earlier one for this record. It is
+  // called off if the thread ends first.
   static void start_background_for(const char* call, Record& record, Urgency urgency,
                                    Thread_Proc* proc) {
     if (record.background != nullptr) kill(record.background);
@@ -167,7 +170,7 @@ class ThreadTable {
     if (record.background == nullptr) fault(call, "out of memory");
   }
 
-  // What an background does first, with its first argument.
+  // What such a thread does first, with its first argument.
   static Record& background_begins(intptr_t argument) {
     Record& record = *reinterpret_cast<Record*>(argument);
     record.background = nullptr;
@@ -193,7 +196,7 @@ class ThreadTable {
 
   static inline constinit ThreadTable* instance_ = nullptr;
   static inline constinit Thread_Key key_ = 0;
-  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local bool at_home_ = false;
+  static inline constinit Owner owner_;
 
   bool swapped_;
   std::list<Record> living_;

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "threadimp/personality/common/polled.h"
-#include "threadimp/scheduler/scheduler.h"
+#include "threadimp/poller/sys.h"
 
 namespace threadimp::personality {
 namespace {
@@ -16,10 +16,6 @@ int64_t wall_now() {
   timespec wall{};
   clock_gettime(CLOCK_REALTIME, &wall);
   return (wall.tv_sec * kSecond) + wall.tv_nsec;
-}
-
-bool clock_is_virtual() {
-  return (internal::scheduler(__func__).slow_reasons & internal::kVirtualClock) != 0;
 }
 
 // The wall clock less the monotonic one. It changes only when the wall clock has been set.
@@ -39,7 +35,7 @@ int64_t clock_offset() {
 Deadline deadline_for(time_t until) {
   constexpr time_t kLatest = kForever / kSecond * 7 / 8;  // Past the year 2200.
   until = std::clamp<time_t>(until, 0, kLatest);
-  if (clock_is_virtual()) {
+  if (clock_is_replaced()) {
     const time_t left = std::max<time_t>(until - std::time(nullptr), 0);
     return std::min(add_microseconds(now(), left * 1'000'000), kForever - 1);
   }
@@ -48,11 +44,11 @@ Deadline deadline_for(time_t until) {
 
 // The whole process naps, since a wait would let later sleepers overtake this one.
 bool await_second(time_t until) {
-  if (clock_is_virtual()) return true;
+  if (clock_is_replaced()) return true;
   constexpr timespec kNap{0, kTolerance};
   while (std::time(nullptr) < until) {
     if ((wall_now() + (10 * kTolerance)) / kSecond != until) return false;
-    nanosleep(&kNap, nullptr);
+    sys::clock_nanosleep(CLOCK_MONOTONIC, 0, &kNap, nullptr);
   }
   return true;
 }

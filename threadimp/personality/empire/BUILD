@@ -14,5 +14,6 @@ gthread_library(
     deps = [
         "//threadimp",
         "//threadimp:package",
+        "//threadimp/personality/common",
     ],
 )

@@ -1,4 +1,6 @@
-// The thread flags LWP_STACKCHECK and LWP_PRINT.
+
+
+#include "threadimp/personality/empire/checks.h"
 
 #include <lwp.h>
 
@@ -48,7 +50,7 @@ void run_between_bands(lwpProc& proc) {
   if (GTHREAD_STATIC(&proc.thread->cb)) std::memcpy(proc.stack_bottom, kBand.data(), kBand.size());
   proc.top_band = top.data();
   proc.entry(proc.ud);
-  lwpExit();  // While the band is still in scope.
+  Thread_Terminate();  // While the band is still in scope.
 }
 
 void check_stack(const lwpProc& proc) {

@@ -1,5 +1,7 @@
 // Empire's read-write locks and semaphores.
 
+#include "threadimp/personality/empire/locks.h"
+
 #include <lwp.h>
 
 #include <algorithm>
@@ -46,7 +48,7 @@ void wait_for_grant(const char* call, lwp_rwlock& lock, WaitQueue& queue) {
   lwpProc& proc = empire::caller(call);
   proc.lock = &lock;
   proc.lock_granted = false;
-  sched::park(&queue, sched::State::kRwLock, sched::kForever, 0, sched::Interruptible::kNo);
+  sched::park(&queue, sched::State::kRwLock, sched::kForever, {}, sched::Interruptible::kNo);
   proc.lock = nullptr;
 }
 

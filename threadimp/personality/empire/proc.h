@@ -1,4 +1,4 @@
-// An Empire thread's record, and what the parts of the personality share.
+// An Empire thread's record, and the variables that name the running thread.
 
 #ifndef THREADIMP_PERSONALITY_EMPIRE_PROC_H_
 #define THREADIMP_PERSONALITY_EMPIRE_PROC_H_
@@ -48,7 +48,9 @@ namespace threadimp::empire {
 
 using ThreadTable = personality::ThreadTable<lwpProc>;
 
-// ---- threads.cc ----
+// The switch hook, which sets LwpCurrent and the client's context variable, and where those are.
+void publish(ThreadImp* next);
+extern constinit personality::Publication publication;
 
 // The caller's record, which LwpCurrent then names.
 lwpProc& caller(const char* call);
@@ -59,35 +61,6 @@ lwpProc& named(const char* call, lwpProc* handle);
 // For a thread that has waited for the poll. That was a thread in the original, so coming back from
 // it was a switch, which stored the context variable.
 void store_context(const lwpProc& proc);
-
-// ---- checks.cc ----
-
-// Runs the entry of a thread with LWP_STACKCHECK between its guard bands.
-void run_between_bands(lwpProc& proc);
-
-// Aborts if the thread has LWP_STACKCHECK and its stack is damaged.
-void check_stack(const lwpProc& proc);
-
-// Prints a line if the thread has LWP_PRINT.
-void trace(const lwpProc& proc, const char* event);
-
-// The switch hook for both, needed once any thread has a flag.
-void check_and_trace(ThreadImp* next);
-
-// ---- sleeping.cc ----
-
-bool wakes_before(const ThreadImp* first, const ThreadImp* second);
-void end_sleep(lwpProc& proc);
-
-// ---- signals.cc ----
-
-// False if out of memory or descriptors.
-bool catch_signals(const int* signals);
-
-// ---- locks.cc ----
-
-// For a thread that has ended in a lock call: lets those behind it go on.
-void abandon_lock(lwpProc& proc);
 
 }  // namespace threadimp::empire
 

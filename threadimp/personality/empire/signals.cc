@@ -1,6 +1,8 @@
 // Waiting for signals. A signal stays pending until lwpSigWait returns it, so none is lost with a
 // waiter that is terminated.
 
+#include "threadimp/personality/empire/signals.h"
+
 #include <lwp.h>
 
 #include <algorithm>
@@ -66,7 +68,7 @@ int lwpSigWait() {
     if (!waiter.empty()) return -1;
     // With no signal caught, nothing can end this wait, and that may be a deadlock.
     const State reason = std::ranges::max(place_in_list) > 0 ? State::kSignal : State::kSuspend;
-    sched::park(&waiter, reason, sched::kForever, 0, sched::Interruptible::kNo);
+    sched::park(&waiter, reason, sched::kForever, {}, sched::Interruptible::kNo);
     empire::store_context(proc);
   }
 }

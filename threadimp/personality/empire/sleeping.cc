@@ -1,5 +1,7 @@
 // Sleeping on a descriptor or until a time, and the order in which sleepers wake.
 
+#include "threadimp/personality/empire/sleeping.h"
+
 #include <fcntl.h>
 #include <lwp.h>
 #include <poll.h>
@@ -13,6 +15,7 @@
 
 #include "threadimp/personality/common/polled.h"
 #include "threadimp/personality/common/wall_clock.h"
+#include "threadimp/personality/empire/checks.h"
 #include "threadimp/personality/empire/proc.h"
 
 namespace empire = threadimp::empire;

@@ -1,4 +1,4 @@
-// Empire's threads: creating them, taking turns and ending.
+// Empire's threads: creating, yielding and ending.
 
 #include <lwp.h>
 
@@ -8,13 +8,16 @@
 #include <new>
 
 #include "threadimp/personality/common/scheduling.h"
+#include "threadimp/personality/empire/checks.h"
+#include "threadimp/personality/empire/locks.h"
 #include "threadimp/personality/empire/proc.h"
-
-lwpProc* LwpCurrent = nullptr;
+#include "threadimp/personality/empire/signals.h"
+#include "threadimp/personality/empire/sleeping.h"
 
 namespace empire = threadimp::empire;
 namespace personality = threadimp::personality;
 namespace sched = threadimp::sched;
+using empire::publication;
 using empire::ThreadTable;
 using sched::fault;
 
@@ -22,22 +25,8 @@ namespace {
 
 constexpr int kKnownFlags = LWP_STACKCHECK | LWP_PRINT;
 
-void publish(ThreadImp* next);
-
-constinit personality::Publication publication{publish, 0, static_cast<void*>(&LwpCurrent),
-                                               nullptr};
-
 // After lwpInitSystem, on its kernel thread, and until a thread has a flag.
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool yields_plainly = false;
-
-void publish(ThreadImp* next) {
-  lwpProc* proc = ThreadTable::record_of(next);
-  if (proc == LwpCurrent) return;
-  // To the client, a visit to the Undertaker is no switch.
-  if (proc == nullptr && has(next, threadimp::internal::kBackground)) return;
-  LwpCurrent = proc;
-  *publication.context = proc != nullptr ? proc->ud : nullptr;
-}
 
 void set_flags(lwpProc& proc, int flags) {
   proc.flags = flags & kKnownFlags;
@@ -73,19 +62,6 @@ void run_entry(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
 
 }  // namespace
 
-lwpProc& empire::caller(const char* call) {
-  LwpCurrent = &ThreadTable::get(call).caller(call);
-  return *LwpCurrent;
-}
-
-lwpProc& empire::named(const char* call, lwpProc* handle) {
-  ThreadTable::get(call);
-  if (handle == nullptr) fault(call, "the thread is null");
-  return *handle;
-}
-
-void empire::store_context(const lwpProc& proc) { *publication.context = proc.ud; }
-
 void lwpProc::on_end() {
   if (flags != 0) {
     empire::check_stack(*this);
@@ -101,10 +77,11 @@ lwpProc* lwpInitSystem(int prio, void** ctxp, int flags, int sig[]) {
   personality::refuse_swapped_local(__func__, "ctxp", ctxp);
   // The hook needs it from the moment that it is added.
   publication.context = ctxp;
-  lwpProc* proc = ThreadTable::start(std::max(personality::clamp_priority(prio), 1), publish,
-                                     {.interval = sched::PollPolicy::kNever,
-                                      .eager_timers = true,
-                                      .wakes_before = empire::wakes_before});
+  lwpProc* proc =
+      ThreadTable::start(std::max(personality::clamp_priority(prio), 1), empire::publish,
+                         {.interval = sched::PollPolicy::kNever,
+                          .eager_timers = true,
+                          .wakes_before = empire::wakes_before});
   if (proc == nullptr || !set_name(*proc, "Main") || !empire::catch_signals(sig)) return nullptr;
   LwpCurrent = proc;
   publication.key = ThreadTable::key();

@@ -21,6 +21,7 @@ gthread_library(
     deps = [
         "//threadimp",
         "//threadimp:package",
+        "//threadimp/personality/common",
     ],
 )
 

@@ -4,6 +4,8 @@
 #include <new>
 
 #include "threadimp/personality/common/scheduling.h"
+#include "threadimp/scheduler/owner.h"
+#include "threadimp/startup.h"
 
 APTR ThisLWP = nullptr;
 
@@ -16,9 +18,8 @@ namespace {
 using sched::fault;
 using sched::State;
 
-constinit std::atomic<bool> claimed = false;
 constinit std::atomic<Domain*> the_domain = nullptr;
-constinit thread_local bool is_owner = false;
+constinit sched::Owner owner;
 
 // An LWP's thread keeps its record under this one's key.
 personality::Publication publication;
@@ -47,12 +48,9 @@ Domain::Domain()
     : notifier_([](void* self) { static_cast<Domain*>(self)->deliver_posted(); }, this) {}
 
 Domain* Domain::try_claim(const char* call) {
-  if (!is_owner) {
-    if (claimed.exchange(true)) fault(call, "the LWPs belong to another kernel thread");
-    is_owner = true;
-  }
+  if (!owner.is_claimed() && sched::ensure_initialised() != 0) return nullptr;
+  owner.require(call, "the LWPs belong to another kernel thread");
   if (Domain* domain = existing()) return domain;
-  if (sched::ensure_initialised() != 0) return nullptr;
   Domain* domain = nullptr;
   try {
     domain = new Domain;
@@ -72,7 +70,7 @@ Domain& Domain::claim(const char* call) {
   return *domain;
 }
 
-bool Domain::is_callers() { return is_owner; }
+bool Domain::is_callers() { return owner.is_callers(); }
 
 Domain* Domain::existing() { return the_domain; }
 
@@ -114,7 +112,7 @@ void Domain::wait(Lwp& self) {
   }
   leave_list(self.thread);
   self.waiting = true;
-  sched::park(nullptr, State::kEvent, sched::kForever, 0, sched::Interruptible::kNo);
+  sched::park(nullptr, State::kEvent, sched::kForever, {}, sched::Interruptible::kNo);
   self.alerted = false;
 }
 
@@ -154,7 +152,7 @@ void Domain::leave_list(ThreadImp* thread) {
 }
 
 void refuse_big_stack(const char* call) {
-  if (is_owner && ThisLWP != nullptr && switchable == nullptr) {
+  if (owner.is_callers() && ThisLWP != nullptr && switchable == nullptr) {
     fault(call, "called inside CallBigStack, whose function must make no such call");
   }
 }

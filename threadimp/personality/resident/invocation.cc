@@ -26,6 +26,8 @@
 #include "threadimp/personality/resident/registry.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/options.h"
+#include "threadimp/scheduler/owner.h"
+#include "threadimp/startup.h"
 
 namespace sched = threadimp::sched;
 namespace resident = threadimp::resident;
@@ -44,9 +46,11 @@ struct Member {
 }  // namespace
 
 struct Resident_Invocation {
+  Resident_Invocation() { owner.require("Resident_Start"); }
+
   sched::WaitQueue waiters;
-  const ThreadImp* master = sched::master();  // Stands for its kernel thread.
-  resident::Entry* entry = nullptr;           // Null once it has ended.
+  mutable sched::Owner owner;
+  resident::Entry* entry = nullptr;  // Null once it has ended.
   resident::Globals globals;
   std::list<Member> members;
   std::vector<std::string> arguments;
@@ -245,9 +249,7 @@ int launch(resident::Entry& entry, const char* name, std::span<char* const> argu
 
 void check(const Resident_Invocation* invocation, const char* call) {
   if (invocation == nullptr) sched::fault(call, "the invocation is null");
-  if (!sched::is_initialised() || invocation->master != sched::master()) {
-    sched::fault(call, "the invocation belongs to another kernel thread");
-  }
+  invocation->owner.require(call, "the invocation belongs to another kernel thread");
 }
 
 }  // namespace

@@ -16,9 +16,11 @@
 #include <utility>
 #include <vector>
 
+#include "threadimp/io/descriptor_wait.h"
 #include "threadimp/personality/common/polled.h"
 #include "threadimp/personality/common/scheduling.h"
 #include "threadimp/personality/rex/process.h"
+#include "threadimp/poller/sys.h"
 
 namespace threadimp::rex {
 namespace {
@@ -52,9 +54,9 @@ class Handlers {
     Descriptor& descriptor = descriptors_.try_emplace(fd, *this, fd).first->second;
     descriptor.handlers.splice(descriptor.handlers.end(), added);
     if (count_++ == 0) earlier_sigio_ = ignore_sigio();
-    const int error = descriptor.watch.arm_on_descriptor(fd, POLLIN);
-    // EPERM is for a regular file, which never raised SIGIO either.
-    if (error == 0 || error == EPERM) return 0;
+    const int error = io::arm_on_descriptor(descriptor.watch, fd, POLLIN);
+    // A file that is always ready never raised SIGIO either.
+    if (error == 0 || error == io::kAlwaysReady) return 0;
     remove(fd);
     return error;
   }
@@ -117,7 +119,7 @@ class Handlers {
       may_switch = false;
       personality::call_without_switching([](void* /*unused*/) { get().serve(); }, nullptr);
       may_switch = true;
-      sched::park(nullptr, sched::State::kSuspend, sched::kForever, 0, sched::Interruptible::kNo);
+      sched::park(nullptr, sched::State::kSuspend, sched::kForever, {}, sched::Interruptible::kNo);
     }
   }
 
@@ -129,8 +131,8 @@ class Handlers {
       due_.pop_back();
       descriptor.is_due = false;
       // An earlier handler may have taken the input, and this one would block on reading.
-      pollfd request{descriptor.fd, POLLIN, 0};
-      if (TEMP_FAILURE_RETRY(poll(&request, 1, 0)) != 1 || request.revents == POLLNVAL) continue;
+      const int seen = sys::poll_now(descriptor.fd, POLLIN);
+      if (seen <= 0 || seen == POLLNVAL) continue;
       const Handler handler = descriptor.handlers.back();
       handler.function(handler.context, descriptor.fd);
     }

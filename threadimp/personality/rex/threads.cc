@@ -159,7 +159,7 @@ void delayp(long usec) {
   if (usec == 0) return yieldp();
   require_may_block(__func__);
   const sched::Deadline deadline = std::min(sched::deadline_after(usec), sched::kForever - 1);
-  if (sched::park(nullptr, State::kTime, deadline, 0, sched::Interruptible::kNo) == ENOMEM) {
+  if (sched::park(nullptr, State::kTime, deadline, {}, sched::Interruptible::kNo) == ENOMEM) {
     fault(__func__, "out of memory");
   }
 }

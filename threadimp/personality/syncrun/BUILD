@@ -6,6 +6,7 @@ gthread_library(
         "bridge.cc",
         "instance.cc",
         "instance.h",
+        "lifetime.cc",
         "main_context.cc",
         "packed_queue.h",
         "pages.cc",

@@ -5,8 +5,10 @@
 #include <new>
 #include <utility>
 
+#include "threadimp/io/descriptor_wait.h"
 #include "threadimp/personality/syncrun/instance.h"
 #include "threadimp/scheduler/interface.h"
+#include "threadimp/startup.h"
 
 namespace syncrun {
 namespace {
@@ -164,7 +166,7 @@ bool wait_for(syncrun_t& srun, void* continuelabel, int timeout_result, Arm arm)
     error = bridge->begin_wait(continuelabel, timeout_result, arm);
     if (error == 0) return true;
   }
-  srun.wakeup.retcode = error == EPERM ? 0 : error;  // A regular file is always ready.
+  srun.wakeup.retcode = error == threadimp::io::kAlwaysReady ? 0 : error;
   return false;
 }
 
@@ -214,11 +216,6 @@ bool syncrun_internal_sleep(syncrun_t* srun, int64_t duration, void* continuelab
 bool syncrun_internal_wait_fd(syncrun_t* srun, int fd, short poll_events, int64_t timeout,
                               void* continuelabel) {
   return syncrun::wait_for(*srun, continuelabel, ETIMEDOUT, [=](Watch& watch) {
-    const auto deadline = deadline_after(timeout);
-    const int error = watch.arm_on_descriptor(fd, poll_events, deadline);
-    // poll(2) says that a regular file can be read and written, and never reports more.
-    const bool never =
-        error == EPERM && !(poll_events & (POLLIN | POLLOUT | POLLRDNORM | POLLWRNORM));
-    return never ? watch.arm(nullptr, State::kTime, deadline) : error;
+    return threadimp::io::arm_on_descriptor(watch, fd, poll_events, deadline_after(timeout));
   });
 }

@@ -71,6 +71,8 @@ inline void announce_work(const syncrun_t& srun) {
   if (Host* host = host_of(srun)) host->work_arrived();
 }
 
+bool is_empty(const syncrun_t& srun);
+
 // Null if memory has run out.
 Storage* ensure_storage(syncrun_t& srun);
 // Forgets every thread and entry, and touches nothing of the client's.

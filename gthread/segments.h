@@ -1,7 +1,7 @@
 // What the primitives know of the segments that STACK_ALLOCATE_ has given out.
 
-#ifndef GTHREAD_INTERNAL_SEGMENTS_H_
-#define GTHREAD_INTERNAL_SEGMENTS_H_
+#ifndef GTHREAD_SEGMENTS_H_
+#define GTHREAD_SEGMENTS_H_
 
 #include <cstdint>
 
@@ -14,4 +14,4 @@ uint32_t segment_guard_bytes(const void* start);
 
 }  // namespace gthread::internal
 
-#endif  // GTHREAD_INTERNAL_SEGMENTS_H_
+#endif  // GTHREAD_SEGMENTS_H_

@@ -1,0 +1,17 @@
+load("//threadimp:options.bzl", "PACKAGE_COPTS")
+load("//tools:rules.bzl", "gthread_library")
+
+gthread_library(
+    name = "cores",
+    srcs = glob(["*.cc"]),
+    copts = PACKAGE_COPTS,
+    visibility = [
+        "//threadimp:__pkg__",
+        "//threadimp/cpp:__pkg__",
+    ],
+    deps = [
+        "//threadimp:startup",
+        "//threadimp/scheduler",
+        "//threadimp/sync",
+    ],
+)

@@ -1,0 +1,18 @@
+load("//threadimp:options.bzl", "PACKAGE_COPTS")
+load("//tools:rules.bzl", "gthread_library")
+
+gthread_library(
+    name = "io",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = PACKAGE_COPTS,
+    visibility = [
+        "//threadimp:__pkg__",
+        "//threadimp/cpp:__pkg__",
+        "//threadimp/personality/common:__pkg__",
+    ],
+    deps = [
+        "//threadimp/poller",
+        "//threadimp/scheduler",
+    ],
+)

@@ -1,0 +1,11 @@
+load("//threadimp:options.bzl", "PACKAGE_COPTS")
+load("//tools:rules.bzl", "gthread_library")
+
+gthread_library(
+    name = "signals",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = PACKAGE_COPTS,
+    visibility = ["//threadimp:__pkg__"],
+    deps = ["//threadimp/scheduler"],
+)

@@ -1,0 +1,15 @@
+load("//threadimp:options.bzl", "PACKAGE_COPTS")
+load("//tools:rules.bzl", "gthread_library")
+
+gthread_library(
+    name = "sync",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = PACKAGE_COPTS,
+    visibility = [
+        "//threadimp:__pkg__",
+        "//threadimp/cores:__pkg__",
+        "//threadimp/cpp:__pkg__",
+    ],
+    deps = ["//threadimp/scheduler"],
+)

@@ -8,6 +8,8 @@ gthread_library(
         ":headers",
         ":package",
         "//gthread",
+        # Only gathered here, so that the base library holds one copy for all personalities.
+        "//threadimp/personality/common",
     ],
 )
 

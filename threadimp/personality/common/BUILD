@@ -8,6 +8,7 @@ gthread_library(
     hdrs = glob(["*.h"]),
     copts = PACKAGE_COPTS,
     visibility = [
+        "//threadimp:__pkg__",
         "//threadimp/personality/empire:__pkg__",
         "//threadimp/personality/lwp:__pkg__",
         "//threadimp/personality/rex:__pkg__",

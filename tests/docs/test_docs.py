@@ -19,6 +19,7 @@ PAGES = {str(page.relative_to(ROOT)): page
          for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
 PROGRAMS = {f"{name}:{block.line}": block for name, page in PAGES.items()
             for block in markdown.blocks(page.read_text()) if block.is_program}
+assert PROGRAMS, "no program was found in the manual"
 
 
 @pytest.mark.parametrize("name", PAGES)

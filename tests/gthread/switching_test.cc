@@ -71,7 +71,7 @@ std::string run_all(int rounds) {
 
 void check_silent(const std::function<void()>& body) {
   const support::Outcome outcome = support::run_in_child(body);
-  BOOST_CHECK_EQUAL(outcome.signal, 0);
+  BOOST_CHECK_EQUAL(outcome.status, 0);
   BOOST_CHECK_EQUAL(outcome.out + outcome.err, "");
 }
 

@@ -31,3 +31,4 @@ def include_folder(module: Module) -> Path:
 HEADERS = [Header(module, str(path.relative_to(include_folder(module))))
            for module in MODULES.values()
            for path in sorted(include_folder(module).rglob("*")) if path.is_file()]
+assert HEADERS, "no header was installed"

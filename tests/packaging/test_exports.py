@@ -76,5 +76,6 @@ def test_whatever_a_header_names_in_the_archive_is_exported(module: Module) -> N
         tree = run("clang-19", "-fsyntax-only", "-Xclang", "-ast-dump=json", "-x", *language,
                    *pkg_config("--cflags", module.full_name), "-", stdin=including(module, is_c))
         declared.update(re.findall(r'"mangledName": "(.*)"', tree.stdout))
+    assert declared
     missing = archived(module) - public(module)
     check_none(s.demangled for s in missing if s.name in declared and not s.is_weak)

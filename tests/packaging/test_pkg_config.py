@@ -61,7 +61,8 @@ def test_wholly_static(client: Path, tmp_path: Path) -> None:
     program = tmp_path / "client"
     flags = pkg_config("--static", "--libs", module_of(client).full_name)
     trace = link(client, program, ["-static", *flags])
-    assert all("libgcc_eh" in line for line in trace.splitlines() if "definition of" in line)
+    definitions = [line for line in trace.splitlines() if "definition of" in line]
+    assert definitions and all("libgcc_eh" in line for line in definitions)
     assert run(program, cwd=tmp_path).stdout == "ok\n"
     check_stack_is_not_executable(program)
 

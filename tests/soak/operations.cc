@@ -209,6 +209,7 @@ void close_objects() {
   while (Thread_Core_Channel_Receive(from_other_core, &item, -1) == 0) between_cores -= item;
   other_core.join();
   for (unsigned char byte = 0; read(sockets[1], &byte, 1) == 1;) in_sockets -= byte;
+  require(results[0] > 0);
   require(in_channels == 0);
   require(between_cores == 0);
   require(in_sockets == 0);

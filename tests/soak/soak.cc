@@ -132,6 +132,7 @@ int main(int argc, char** argv) {
     require(heap <= first_heap + soak::kHeapTolerance);
   }
   soak::close_objects();
+  require(soak::signals_handled > 0 && soak::failed_allocations > 0);
   std::printf("%d timer signals, %" PRIu64 " failed allocations; every check held\n",
               static_cast<int>(soak::signals_handled), soak::failed_allocations);
 }

@@ -12,7 +12,7 @@ same "$(samples/resident_passes/resident_passes | xargs)" \
 
 shell=samples/resident_shell/resident_shell
 "$shell" --help | grep -q -e --listen
-if "$shell" --listen nowhere 2>/dev/null; then exit 1; fi
+[[ $("$shell" --listen nowhere 2>&1 || echo "status $?") == *"cannot listen on nowhere"*"status 1" ]]
 
 coproc server { exec "$shell" --listen 127.0.0.1:0; }
 # shellcheck disable=SC2154 # coproc sets it.

@@ -165,11 +165,13 @@ BOOST_AUTO_TEST_CASE(steady_work_reuses_its_storage) {
         return after.ru_minflt - before.ru_minflt;
       };
       page_faults_in(3);
-      std::printf("%ld", page_faults_in(100));
+      const long faults = page_faults_in(100);
+      std::printf("%ld %zu", faults, finished);
     });
     // A tick goes deeper than a plain yield, so each stack may yet touch one more page, once.
     // Without reuse there would be 5,000 faults or more.
-    BOOST_TEST(figures[0] <= 100U);
+    BOOST_TEST(figures.at(0) <= 100U);
+    BOOST_TEST(figures.at(1) == 103U * 100);
   }
 }
 
@@ -201,6 +203,7 @@ BOOST_AUTO_TEST_CASE(storage_can_be_kept_below_two_gigabytes) {
       Thread_Dispatch();
       void* area = GTH_ALLOCATED_BASE_(reinterpret_cast<GThread_CB>(thread));
       BOOST_TEST(reinterpret_cast<uintptr_t>(thread) < uintptr_t{INT32_MAX});
+      BOOST_TEST(area != nullptr);
       BOOST_TEST(reinterpret_cast<uintptr_t>(area) < uintptr_t{INT32_MAX});
       Thread_Ready(thread);
     }

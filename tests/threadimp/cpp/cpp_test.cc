@@ -186,6 +186,7 @@ BOOST_AUTO_TEST_CASE(pointers_to_swapped_locals_are_refused) {
 #endif
   };
   go(attempts).join();
+  BOOST_TEST(errors.size() >= 7U);
   BOOST_TEST(errors == std::vector(errors.size(), EFAULT), boost::test_tools::per_element());
   threadimp::spawn({.stack_bytes = 256 << 10}, attempts).join();
   BOOST_TEST(errors == std::vector(errors.size(), 0), boost::test_tools::per_element());

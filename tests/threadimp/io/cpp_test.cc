@@ -87,6 +87,7 @@ BOOST_AUTO_TEST_CASE(a_file_that_is_always_ready_starves_nobody_and_hides_no_can
     });
     spawn([glutton] { glutton.cancel(); }).join();
     glutton.join();
+    BOOST_CHECK_GT(rounds, 0);
     BOOST_CHECK_LE(rounds, 32);
   }
 }

@@ -111,8 +111,10 @@ BOOST_AUTO_TEST_CASE(an_attached_socket_is_registered_once) {
     run_all();
     BOOST_CHECK_EQUAL(get(ends.near), "x");
   };
+  const int at_start = registrations;
   exchange();
   const int before = registrations;
+  BOOST_CHECK_GT(before, at_start);
   exchange();
   exchange();
   BOOST_CHECK_EQUAL(registrations, before);
@@ -242,19 +244,27 @@ BOOST_AUTO_TEST_CASE(more_events_than_one_call_returns_all_beat_their_timeouts) 
   BOOST_CHECK_EQUAL(ready, fds.size());
 
   // Now the events all come at once, and the poller looks only when the time is up.
-  const int64_t deadline = Thread_Now() + 100'000;
-  ready = 0;
-  for (const int fd : fds) {
-    eventfd_t count = 0;
-    eventfd_read(fd, &count);
-    start([&, fd] { ready += Thread_Wait_Fd(fd, POLLIN, 100'000) == 0 ? 1 : 0; });
+  // On a loaded machine some may time out before all wait, so it tries again with more time.
+  bool all_waited = false;
+  for (int64_t timeout = 100'000; !all_waited; timeout *= 2) {
+    size_t ended = 0;
+    ready = 0;
+    for (const int fd : fds) {
+      eventfd_t count = 0;
+      eventfd_read(fd, &count);
+      start([&, fd] {
+        ready += Thread_Wait_Fd(fd, POLLIN, timeout) == 0 ? 1 : 0;
+        ++ended;
+      });
+    }
+    Thread_Dispatch();
+    all_waited = ended == 0;
+    for (const int fd : fds) eventfd_write(fd, 1);
+    usleep(timeout);
+    run_all();
+    BOOST_REQUIRE(all_waited || timeout < kAmple / 8);
   }
-  Thread_Dispatch();
-  const bool none_has_timed_out = Thread_Now() < deadline;
-  for (const int fd : fds) eventfd_write(fd, 1);
-  usleep(100'000);
-  run_all();
-  BOOST_CHECK(ready == fds.size() || !none_has_timed_out);
+  BOOST_CHECK_EQUAL(ready, fds.size());
   for (const int fd : fds) Thread_Close(fd);
 }
 

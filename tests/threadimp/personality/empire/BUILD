@@ -8,7 +8,7 @@ gthread_test(
         "scheduling_test.cc",
     ],
     deps = [
-        "//tests/threadimp/personality/lineage",
+        "//tests/threadimp/personality/common",
         "//threadimp",
         "//threadimp/personality/empire",
     ],

@@ -30,11 +30,11 @@ BOOST_AUTO_TEST_CASE(main_is_a_thread_like_any_other) {
     say("zero", lwpSleepUntil(0));
     lwpExit();
   };
-  lineage::expect("before=1 Main=1 ain=-1 zero=0 W", program, "the last thread has ended");
+  common::expect("before=1 Main=1 ain=-1 zero=0 W", program, "the last thread has ended");
 }
 
 BOOST_AUTO_TEST_CASE(the_context_variable_is_stored_only_by_a_switch) {
-  lineage::expect("mine mine mine A null=1 new mine new", [] {
+  common::expect("mine mine mine A null=1 new mine new", [] {
     const auto show = [] { say(static_cast<char*>(context)); };
     context = text("mine");
     lwpInitSystem(2, &context, 0, nullptr), show();
@@ -143,7 +143,7 @@ BOOST_AUTO_TEST_CASE(every_pending_signal_is_returned_in_turn) {
 }
 
 BOOST_AUTO_TEST_CASE(an_idle_process_waits_for_its_signal) {
-  lineage::expect("s=14", [] {
+  common::expect("s=14", [] {
     std::array signals{SIGALRM, 0};
     lwpInitSystem(1, &context, 0, signals.data());
     ualarm(5000, 0);
@@ -177,9 +177,9 @@ BOOST_AUTO_TEST_CASE(a_terminated_thread_strands_nobody_on_a_lock) {
 
 BOOST_AUTO_TEST_CASE(killing_threads_leaves_nothing_behind) {
   expect("C=1 D=1 leaked=0", [] {
-    const size_t before = lineage::bytes_held();
+    const size_t before = common::bytes_held();
     const auto body = [](void* name) {
-      lineage::wait_with_pattern(static_cast<char*>(name), [] { lwpSleepUntil(INT_MAX * 2L); });
+      common::wait_with_pattern(static_cast<char*>(name), [] { lwpSleepUntil(INT_MAX * 2L); });
     };
     lwpProc* copied_out = create("A", body);
     lwpProc* survivor = create("C", body);
@@ -187,7 +187,7 @@ BOOST_AUTO_TEST_CASE(killing_threads_leaves_nothing_behind) {
     lwpTerminate(last_to_run), lwpTerminate(copied_out);
     lwpProc* newcomer = create("D", body);
     lwpWakeup(survivor), lwpWakeup(newcomer), lwpYield();
-    say("leaked", static_cast<long>(lineage::bytes_held() - before));
+    say("leaked", static_cast<long>(common::bytes_held() - before));
   });
 }
 
@@ -203,18 +203,18 @@ BOOST_AUTO_TEST_CASE(a_thread_may_use_the_packages_io) {
 }
 
 BOOST_AUTO_TEST_CASE(the_trace_follows_the_threads_that_ask_for_it) {
-  lineage::run_both_ways(in_main([] {
-                           lwpWakeup(create("T", sleep_long, 3, LWP_PRINT));
-                           create("quiet", [](void* /*ud*/) {});
-                         }),
-                         [](const support::Outcome& outcome) {
-                           BOOST_TEST(outcome.out ==
-                                      "lwp: T (priority 3) is created\n"
-                                      "lwp: T (priority 3) runs\n"
-                                      "lwp: T (priority 3) waits\n"
-                                      "lwp: T (priority 3) runs\n"
-                                      "T=-1 lwp: T (priority 3) ends\n");
-                         });
+  common::run_both_ways(in_main([] {
+                          lwpWakeup(create("T", sleep_long, 3, LWP_PRINT));
+                          create("quiet", [](void* /*ud*/) {});
+                        }),
+                        [](const support::Outcome& outcome) {
+                          BOOST_TEST(outcome.out ==
+                                     "lwp: T (priority 3) is created\n"
+                                     "lwp: T (priority 3) runs\n"
+                                     "lwp: T (priority 3) waits\n"
+                                     "lwp: T (priority 3) runs\n"
+                                     "T=-1 lwp: T (priority 3) ends\n");
+                        });
 }
 
 [[gnu::noinline, gnu::no_sanitize_address]] void recurse(int depth) {
@@ -239,7 +239,7 @@ BOOST_AUTO_TEST_CASE(the_trace_follows_the_threads_that_ask_for_it) {
 }
 
 void expect_abort(std::string_view complaint, void (*body)()) {
-  lineage::run_both_ways(in_main(body), [&](const support::Outcome& outcome) {
+  common::run_both_ways(in_main(body), [&](const support::Outcome& outcome) {
     BOOST_TEST(outcome.signal == SIGABRT);
     BOOST_TEST(outcome.err.find(complaint) != std::string::npos);
   });
@@ -251,7 +251,7 @@ BOOST_AUTO_TEST_CASE(stack_checking_reports_damage_at_either_end) {
   expect_abort("stack overflow in thread deep",
                [] { create("deep", [](void* /*ud*/) { recurse(100'000); }, 3, LWP_STACKCHECK); });
   const support::Outcome came_back = support::run_in_child([] {
-    lineage::use_stacks("static");
+    common::use_stacks("static");
     lwpInitSystem(2, &context, 0, nullptr);
     create("back", [](void* /*ud*/) { fill_too_much(), lwpYield(); }, 3, LWP_STACKCHECK);
   });
@@ -282,7 +282,7 @@ BOOST_AUTO_TEST_CASE(deadlock_is_reported) {
   const auto program = [] {
     lwp_rwlock_wrlock(lock), create("W", writer), lwp_rwlock_rdlock(lock);
   };
-  lineage::run_both_ways(in_main(program), [](const support::Outcome& outcome) {
+  common::run_both_ways(in_main(program), [](const support::Outcome& outcome) {
     for (const char* words : {"deadlock", "2 in all", "The master", "\"W\"", "read-write lock"}) {
       BOOST_TEST(outcome.err.find(words) != std::string::npos, words << " in " << outcome.err);
     }

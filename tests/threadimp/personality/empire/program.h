@@ -11,12 +11,12 @@
 #include <string>
 #include <string_view>
 
-#include "tests/threadimp/personality/lineage/scenario.h"
+#include "tests/threadimp/personality/common/scenario.h"
 
 namespace empire_test {
 
-using lineage::Pipe;
-using lineage::say;
+using common::Pipe;
+using common::say;
 
 inline void* context;
 inline lwp_rwlock* lock;
@@ -56,7 +56,7 @@ inline void rest() {
 }
 
 // Main has priority 2, and catches the signals that the server does.
-inline lineage::Program in_main(void (*body)()) {
+inline common::Program in_main(void (*body)()) {
   return [=] {
     static std::array signals{SIGHUP, SIGINT, SIGTERM, 0};
     lwpInitSystem(2, &context, 0, signals.data());
@@ -67,7 +67,7 @@ inline lineage::Program in_main(void (*body)()) {
 }
 
 inline void expect(std::string_view words, void (*body)(), std::string_view complaint = "") {
-  lineage::expect(words, in_main(body), complaint);
+  common::expect(words, in_main(body), complaint);
 }
 
 }  // namespace empire_test

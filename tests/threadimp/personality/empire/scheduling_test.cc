@@ -8,8 +8,8 @@
 #include <csignal>
 #include <vector>
 
+#include "tests/threadimp/personality/common/model.h"
 #include "tests/threadimp/personality/empire/program.h"
-#include "tests/threadimp/personality/lineage/model.h"
 
 namespace empire_test {
 namespace {
@@ -172,11 +172,11 @@ std::vector<lwpProc*> handles;
 std::vector<lwpSem*> semaphores;
 
 void act(void* ud) {
-  using lineage::Call;
+  using common::Call;
   const auto id = static_cast<int>(reinterpret_cast<intptr_t>(ud));
   handles[id] = LwpCurrent;
   while (true) {
-    const auto [thread, call, argument] = lineage::next_step(id);
+    const auto [thread, call, argument] = common::next_step(id);
     if (LwpCurrent != handles[id] || context != ud) say("the context is wrong");
     if (call == Call::kCreate) {
       const size_t child = handles.size();
@@ -201,18 +201,18 @@ void act(void* ud) {
 }
 
 BOOST_AUTO_TEST_CASE(random_programs_follow_the_model) {
-  using enum lineage::Call;
+  using enum common::Call;
   for (unsigned seed = 1; seed <= 40; ++seed) {
     // A thread that ends with the lock keeps it for good, so half the programs have few ends.
     std::vector calls{kCreate,    kCreate, kYield,  kSetPriority, kWait,      kSignal, kSleep,
                       kSleepPast, kWakeup, kWakeup, kReadLock,    kWriteLock, kDestroy};
     calls.insert(calls.end(), seed % 2 == 0 ? 12 : 3, kUnlock);
     if (seed % 2 != 0) calls.push_back(kExit);
-    const auto program = lineage::random_program(seed, calls);
+    const auto program = common::random_program(seed, calls);
     BOOST_TEST_CONTEXT("seed " << seed) {
-      lineage::expect("done", [&] {
-        lineage::load(program);
-        handles = {lwpInitSystem(lineage::kMainPriority, &context, 0, nullptr)};
+      common::expect("done", [&] {
+        common::load(program);
+        handles = {lwpInitSystem(common::kMainPriority, &context, 0, nullptr)};
         semaphores = {lwpCreateSem(text("a"), 0), lwpCreateSem(text("b"), 0)};
         lock = lwp_rwlock_create(text("lock"));
         act(nullptr);

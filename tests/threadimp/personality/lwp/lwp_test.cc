@@ -426,7 +426,8 @@ BOOST_AUTO_TEST_CASE(libgcc_unwinds_exceptions_and_stops_at_the_forked_function)
                       std::range_error);
     SwitchLWP();
     void* frames[16];
-    BOOST_TEST(backtrace(frames, 16) <= 6);
+    const int depth = backtrace(frames, 16);
+    BOOST_TEST((depth >= 2 && depth <= 6), depth << " frames");
   });
   const support::Outcome outcome = support::run_in_child([] {
     std::signal(SIGABRT, SIG_DFL);

@@ -22,7 +22,7 @@ gthread_test(
     ],
     data = [":old_client"],
     deps = [
-        "//tests/threadimp/personality/lineage",
+        "//tests/threadimp/personality/common",
         "//threadimp",
         "//threadimp/personality/rex",
     ],

@@ -22,11 +22,11 @@
 namespace rex_test {
 namespace {
 
-using lineage::expect_fault;
-using lineage::Pipe;
+using common::expect_fault;
+using common::Pipe;
 
 BOOST_AUTO_TEST_CASE(a_k_and_r_client_runs) {
-  lineage::expect("none one=5 3:text:env:1:0.5 main=1", [] {
+  common::expect("none one=5 3:text:env:1:0.5 main=1", [] {
     execl("tests/threadimp/personality/rex/old_client", "old_client", nullptr);
   });
 }
@@ -137,14 +137,14 @@ BOOST_AUTO_TEST_CASE(a_second_initlp_forgets_the_ready_threads) {
 
 BOOST_AUTO_TEST_CASE(threads_outlive_main) {
   const auto program = [] { create(announce, 1, "L"), suicidep(), say("m"); };
-  lineage::expect("L", in_main(program), "the last thread has ended");
+  common::expect("L", in_main(program), "the last thread has ended");
 }
 
 BOOST_AUTO_TEST_CASE(killing_threads_leaves_nothing_behind) {
   expect("C=1 D=1 leaked=0", [] {
-    const size_t before = lineage::bytes_held();
+    const size_t before = common::bytes_held();
     const auto body = [] {
-      lineage::wait_with_pattern(static_cast<char*>(getenvp(nullptr)), reschedp);
+      common::wait_with_pattern(static_cast<char*>(getenvp(nullptr)), reschedp);
     };
     pcb* copied_out = create(body, 2, "A");
     pcb* survivor = create(body, 2, "C");
@@ -152,7 +152,7 @@ BOOST_AUTO_TEST_CASE(killing_threads_leaves_nothing_behind) {
     destroyp(last_to_run), destroyp(copied_out);
     pcb* newcomer = create(body, 2, "D");
     readyp(survivor), readyp(newcomer), yieldp();
-    say("leaked", static_cast<long>(lineage::bytes_held() - before));
+    say("leaked", static_cast<long>(common::bytes_held() - before));
   });
 }
 
@@ -166,17 +166,17 @@ BOOST_AUTO_TEST_CASE(threads_destroyed_while_blocked_are_reclaimed) {
       }
     };
     churn();
-    const size_t held = lineage::bytes_held();
+    const size_t held = common::bytes_held();
     const size_t heap = mallinfo2().uordblks;
     churn();
-    say("stacks", lineage::bytes_held() > held);
+    say("stacks", common::bytes_held() > held);
     say("heap", mallinfo2().uordblks > heap + 16384);
   });
 }
 
 BOOST_AUTO_TEST_CASE(a_hundred_thousand_swapped_threads_share_a_semaphore) {
   const support::Outcome outcome = support::run_in_child([] {
-    lineage::use_stacks("swapped");
+    common::use_stacks("swapped");
     initlp(2);
     s = creats(0);
     static int finished = 0;
@@ -254,7 +254,7 @@ BOOST_AUTO_TEST_CASE(a_handler_may_create_threads_and_remove_itself) {
 }
 
 BOOST_AUTO_TEST_CASE(signals_and_timers_are_left_to_the_client) {
-  lineage::expect("bad=-1 restored=1 mask=1 alarm=1", [] {
+  common::expect("bad=-1 restored=1 mask=1 alarm=1", [] {
     constexpr auto own = +[](int /*signal*/) {};
     std::signal(SIGIO, own);
     sigset_t mask;
@@ -282,8 +282,8 @@ BOOST_AUTO_TEST_CASE(there_are_at_most_as_many_handlers_as_descriptor_slots) {
 }
 
 BOOST_AUTO_TEST_CASE(a_stack_that_cannot_be_had_is_null) {
-  lineage::expect("null=1", [] {
-    lineage::use_stacks("static");
+  common::expect("null=1", [] {
+    common::use_stacks("static");
     initlp(2);
     say("null", creatp(2, announce, INT_MAX, 0, nullptr, nullptr) == nullptr && errno == ENOMEM);
   });
@@ -354,7 +354,7 @@ BOOST_AUTO_TEST_CASE(a_swapped_thread_cannot_share_its_locals) {
            {"sigioset", [] { sigioset(0, report_input, __builtin_frame_address(0)); }},
            {"waits", [] { waits(new (alloca(sizeof(sem))) sem{}); }}}) {
     support::check_fault({call, "swapped thread"}, [make = make] {
-      lineage::use_stacks("swapped");
+      common::use_stacks("swapped");
       initlp(2);
       static void (*misuse)();
       misuse = make;
@@ -365,7 +365,7 @@ BOOST_AUTO_TEST_CASE(a_swapped_thread_cannot_share_its_locals) {
 
 BOOST_AUTO_TEST_CASE(an_unknown_setting_lists_the_valid_ones) {
   support::check_fault({"initlp", "GTHREAD_STACKS", "'copied'", "static and swapped"},
-                       [] { lineage::use_stacks("copied"), initlp(2); });
+                       [] { common::use_stacks("copied"), initlp(2); });
   for (const char* value : {"0", "-2", "5x", "99999999999"}) {
     support::check_fault({"initlp", "GTHREAD_REX_LCOUNT", "-1 (never) and 1 to"},
                          [=] { setenv("GTHREAD_REX_LCOUNT", value, 1), initlp(2); });

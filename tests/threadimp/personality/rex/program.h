@@ -8,13 +8,13 @@
 #include <string>
 #include <string_view>
 
-#include "tests/threadimp/personality/lineage/scenario.h"
+#include "tests/threadimp/personality/common/scenario.h"
 
 extern "C" pcb* currp;
 
 namespace rex_test {
 
-using lineage::say;
+using common::say;
 
 inline sem* s;
 
@@ -37,7 +37,7 @@ void around() {
 inline void wait_on_s() { waits(s); }
 
 // Main has priority 2, and s starts at 0.
-inline lineage::Program in_main(void (*body)()) {
+inline common::Program in_main(void (*body)()) {
   return [=] {
     initlp(2);
     s = creats(0);
@@ -45,9 +45,7 @@ inline lineage::Program in_main(void (*body)()) {
   };
 }
 
-inline void expect(std::string_view words, void (*body)()) {
-  lineage::expect(words, in_main(body));
-}
+inline void expect(std::string_view words, void (*body)()) { common::expect(words, in_main(body)); }
 
 }  // namespace rex_test
 

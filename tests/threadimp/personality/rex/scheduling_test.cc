@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "tests/threadimp/personality/lineage/model.h"
+#include "tests/threadimp/personality/common/model.h"
 #include "tests/threadimp/personality/rex/program.h"
 
 namespace rex_test {
@@ -88,7 +88,7 @@ BOOST_AUTO_TEST_CASE(a_unit_belongs_to_its_waiter_and_deadlock_is_reported) {
     signals(s), say("m1");
     waits(s), say("m2");
   };
-  lineage::run_both_ways(in_main(program), [](const support::Outcome& outcome) {
+  common::run_both_ways(in_main(program), [](const support::Outcome& outcome) {
     BOOST_TEST(outcome.out == "A1 B1 m1 A2 ");
     BOOST_TEST(outcome.err.find("deadlock") != std::string::npos);
     BOOST_TEST(outcome.signal == SIGILL);
@@ -138,7 +138,7 @@ BOOST_AUTO_TEST_CASE(busy_threads_hold_sleepers_up) {
 
 BOOST_AUTO_TEST_CASE(lcount_lets_sleepers_in_at_every_nth_reschedule) {
   for (const int lcount : {1, 5, 1000}) {
-    lineage::expect("late=0 gap=" + std::to_string(lcount), [=] {
+    common::expect("late=0 gap=" + std::to_string(lcount), [=] {
       setenv("GTHREAD_REX_LCOUNT", std::to_string(lcount).c_str(), 1);
       initlp(2);
       static int wakes = 0;
@@ -163,7 +163,7 @@ BOOST_AUTO_TEST_CASE(lcount_lets_sleepers_in_at_every_nth_reschedule) {
 }
 
 BOOST_AUTO_TEST_CASE(priority_0_neither_starves_nor_holds_sleepers_up) {
-  lineage::expect("A m", [] {
+  common::expect("A m", [] {
     initlp(0);
     static bool woke = false;
     create([] { delayp(500), say("A"), woke = true; }, -4);
@@ -174,7 +174,7 @@ BOOST_AUTO_TEST_CASE(priority_0_neither_starves_nor_holds_sleepers_up) {
 
 BOOST_AUTO_TEST_CASE(a_handler_runs_whole_when_idle) {
   expect("m1 h1 h2 m2", [] {
-    static const lineage::Pipe pipe;
+    static const common::Pipe pipe;
     sigioset(pipe.in, +[] { say("h1"), pipe.take(), signals(s), say("h2"); }, nullptr);
     pipe.put();
     yieldp(), say("m1");
@@ -183,7 +183,7 @@ BOOST_AUTO_TEST_CASE(a_handler_runs_whole_when_idle) {
 }
 
 BOOST_AUTO_TEST_CASE(priorities_are_clamped_to_7) {
-  lineage::expect("A1 m1 m2 A2 m3", [] {
+  common::expect("A1 m1 m2 A2 m3", [] {
     initlp(8);
     s = creats(0);
     create(around<wait_on_s>, 7, "A"), say("m1");
@@ -204,10 +204,10 @@ std::vector<pcb*> handles;
 std::vector<sem*> semaphores;
 
 void act(int id) {
-  using lineage::Call;
+  using common::Call;
   handles[id] = currp;
   while (true) {
-    const auto [thread, call, argument] = lineage::next_step(id);
+    const auto [thread, call, argument] = common::next_step(id);
     if (currp != handles[id]) say("currp is wrong");
     if (call == Call::kCreate) {
       const int child = static_cast<int>(handles.size());
@@ -227,15 +227,15 @@ void act(int id) {
 }
 
 BOOST_AUTO_TEST_CASE(random_programs_follow_the_model) {
-  using enum lineage::Call;
+  using enum common::Call;
   for (unsigned seed = 1; seed <= 40; ++seed) {
-    const auto program = lineage::random_program(
+    const auto program = common::random_program(
         seed, {kCreate, kCreate, kCreate, kYield, kYield, kSetPriority, kExit, kDestroy, kWait,
                kWait, kSignal, kSignal, kSuspend, kSuspend, kReady, kReady, kReady});
     BOOST_TEST_CONTEXT("seed " << seed) {
-      lineage::expect("done", [&] {
-        lineage::load(program);
-        handles = {initlp(lineage::kMainPriority)};
+      common::expect("done", [&] {
+        common::load(program);
+        handles = {initlp(common::kMainPriority)};
         semaphores = {creats(0), creats(0)};
         act(0);
       });

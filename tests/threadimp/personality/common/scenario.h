@@ -1,7 +1,7 @@
 // Runs small Rex or Empire programs, each in a new process, with static and with swapped threads.
 
-#ifndef TESTS_THREADIMP_PERSONALITY_LINEAGE_SCENARIO_H_
-#define TESTS_THREADIMP_PERSONALITY_LINEAGE_SCENARIO_H_
+#ifndef TESTS_THREADIMP_PERSONALITY_COMMON_SCENARIO_H_
+#define TESTS_THREADIMP_PERSONALITY_COMMON_SCENARIO_H_
 
 #include <cstddef>
 #include <functional>
@@ -11,7 +11,7 @@
 
 #include "tests/support/child.h"
 
-namespace lineage {
+namespace common {
 
 using Program = std::function<void()>;
 
@@ -47,6 +47,6 @@ size_t bytes_held();
 // Fills a large frame, calls `wait`, and says NAME=1 if the frame is intact afterwards.
 void wait_with_pattern(const char* name, void (*wait)());
 
-}  // namespace lineage
+}  // namespace common
 
-#endif  // TESTS_THREADIMP_PERSONALITY_LINEAGE_SCENARIO_H_
+#endif  // TESTS_THREADIMP_PERSONALITY_COMMON_SCENARIO_H_

@@ -1,4 +1,4 @@
-#include "tests/threadimp/personality/lineage/model.h"
+#include "tests/threadimp/personality/common/model.h"
 
 #include <unistd.h>
 
@@ -8,7 +8,7 @@
 #include <random>
 #include <utility>
 
-namespace lineage {
+namespace common {
 namespace {
 
 constexpr size_t kSteps = 400;
@@ -223,4 +223,4 @@ Step next_step(int thread) {
   _exit(0);
 }
 
-}  // namespace lineage
+}  // namespace common

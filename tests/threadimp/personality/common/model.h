@@ -1,13 +1,13 @@
 // Random programs, and a model of the scheduling rules of Rex and Empire that says which thread
 // makes each call. The model shares nothing with the library.
 
-#ifndef TESTS_THREADIMP_PERSONALITY_LINEAGE_MODEL_H_
-#define TESTS_THREADIMP_PERSONALITY_LINEAGE_MODEL_H_
+#ifndef TESTS_THREADIMP_PERSONALITY_COMMON_MODEL_H_
+#define TESTS_THREADIMP_PERSONALITY_COMMON_MODEL_H_
 
 #include <cstddef>
 #include <vector>
 
-namespace lineage {
+namespace common {
 
 enum class Call {
   kCreate,  // With that priority. Threads are numbered in order, and main is 0.
@@ -46,6 +46,6 @@ void load(std::vector<Step> program);
 // or with a complaint if it is another thread's turn.
 Step next_step(int thread);
 
-}  // namespace lineage
+}  // namespace common
 
-#endif  // TESTS_THREADIMP_PERSONALITY_LINEAGE_MODEL_H_
+#endif  // TESTS_THREADIMP_PERSONALITY_COMMON_MODEL_H_

@@ -1,4 +1,4 @@
-#include "tests/threadimp/personality/lineage/scenario.h"
+#include "tests/threadimp/personality/common/scenario.h"
 
 #include <threadimp.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace lineage {
+namespace common {
 namespace {
 
 constexpr std::array kKinds{"static", "swapped"};
@@ -86,4 +86,4 @@ void wait_with_pattern(const char* name, void (*wait)()) {
   say(name, intact ? 1 : 0);
 }
 
-}  // namespace lineage
+}  // namespace common

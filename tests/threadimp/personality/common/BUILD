@@ -1,7 +1,7 @@
 load("//tools:rules.bzl", "gthread_library")
 
 gthread_library(
-    name = "lineage",
+    name = "common",
     testonly = True,
     srcs = [
         "model.cc",

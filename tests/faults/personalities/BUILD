@@ -1,3 +1,4 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tests/faults:faults.bzl", "fault_test")
 load("//threadimp/personality/resident:resident.bzl", "resident_program")
 load("//tools:rules.bzl", "gthread_binary")

@@ -77,7 +77,14 @@ BOOST_AUTO_TEST_CASE(the_wait_ends_by_time_cancel_close_or_kill) {
   start_waiting(sched::deadline_after(kBrief));
   run_all();
   Thread_Cancel(start_waiting(ample()));
-  sched::kill(start_waiting(ample()));
+  // It has no closure on the heap, which a kill would leak.
+  const auto wait = [](intptr_t fd, intptr_t, intptr_t) {
+    pollfd request{static_cast<int>(fd), POLLIN, 0};
+    io::wait_for_any({&request, 1}, ample());
+  };
+  ThreadImp* victim = Thread_Create(wait, ends.near, 0, 0);
+  Thread_Dispatch();
+  sched::kill(victim);
   start_waiting(ample());
   Ends::close(ends.near);
   run_all();

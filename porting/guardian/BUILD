@@ -7,6 +7,7 @@ gthread_library(
     deps = [
         ":calls",
         ":headers",
+        "//porting/guardian/utilities",
         "//porting/tal/kit",
         "//threadimp",
     ],
@@ -30,6 +31,7 @@ gthread_library(
         "*.cc",
         "*.h",
     ]) + [":layouts"],
+    visibility = ["//porting/guardian/utilities:__pkg__"],
     deps = [
         ":headers",
         ":protocol",
@@ -43,7 +45,10 @@ gthread_library(
     name = "protocol",
     srcs = glob(["protocol/*.cc"]),
     hdrs = glob(["protocol/*.h"]),
-    visibility = ["//tests/porting/guardian:__pkg__"],
+    visibility = [
+        "//porting/guardian:__subpackages__",
+        "//tests/porting/guardian:__pkg__",
+    ],
 )
 
 # ---- What is made from the tables ----

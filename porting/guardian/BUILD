@@ -27,6 +27,7 @@ gthread_library(
     name = "calls",
     srcs = glob([
         "calls/*",
+        "devices/*",
         "messaging/*",
         "*.cc",
         "*.h",

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <new>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -18,16 +17,6 @@
 #include "porting/guardian/zsys_layouts.h"
 
 namespace guardian {
-
-// Gives what `body` does, or `failure` if memory runs out: no exception may leave a call.
-template <class Failure, class Body>
-auto guarded(Failure failure, Body body) -> decltype(body()) {
-  try {
-    return body();
-  } catch (const std::bad_alloc&) {
-    return failure;
-  }
-}
 
 // ---- Numbers ----
 

@@ -17,6 +17,7 @@ struct Await {
   Result address;
   Result count;
   Result tag;
+  bool wants_word_address = false;  // In old TAL's data segment, which is aligned to its size.
 
   Status any_file(Time deadline) const;
   Status one_file(File& file, Time deadline) const;
@@ -26,8 +27,9 @@ struct Await {
 
 // False, with nothing written, if the caller's variables are too narrow for the operation.
 bool Await::describe(const Operation& operation) const {
-  const auto buffer = reinterpret_cast<std::intptr_t>(operation.buffer);
-  if (!address.holds(buffer) || !tag.holds(operation.tag)) return false;
+  auto buffer = reinterpret_cast<std::intptr_t>(operation.buffer);
+  if (wants_word_address) buffer = static_cast<short>(buffer >> 1);
+  if (!address.holds(buffer) || !tag.holds_signed_or_not(operation.tag)) return false;
   address.set(buffer);
   tag.set(operation.tag);
   return true;
@@ -43,17 +45,17 @@ Status Await::complete(File& file) const {
 
 Status Await::any_file(Time deadline) const {
   FileTable& files = process.files;
-  if (!files.any_outstanding(with_xl)) return process.last_error = kNothingOutstanding;
+  if (!files.any_outstanding(with_xl)) return process.callers.note(kNothingOutstanding);
   File* file = nullptr;
   const Error error = process.events.wait_afresh(&files.waiters(), deadline, [&] {
     file = files.next_ready(with_xl);
     return file != nullptr || !files.any_outstanding(with_xl);
   });
-  if (error != kOk) return process.last_error = error;
-  if (file == nullptr) return process.last_error = kNothingOutstanding;
+  if (error != kOk) return process.callers.note(error);
+  if (file == nullptr) return process.callers.note(kNothingOutstanding);
   filenum.set(file->number());
   const Status status = complete(*file);
-  file->last_error = status.error;
+  process.callers.note(*file, status.error);
   return status;
 }
 
@@ -68,7 +70,7 @@ Status Await::one_file(File& file, Time deadline) const {
   });
   if (file.is_closed()) return kNotOpen;
   if (is_hopeless()) return operations.empty() ? kNothingOutstanding : kNotAllowed;
-  if (error == kOk) return complete(file);
+  if (error == kOk) return file.completable()->is_xl && !with_xl ? kNotAllowed : complete(file);
   if (error == kTimedOut && deadline != 0) {
     if (!describe(operations.front())) return kOutOfBounds;
     file.cancel(operations.begin());
@@ -87,7 +89,7 @@ void run_ready_threads(Process& process) {
 Status await(const Await& call, Guardian_Address filenum, Guardian_Value timelimit,
              Guardian_Address segment_id) {
   Process& process = call.process;
-  if (const Error error = check_buffer(filenum, sizeof(short))) return process.last_error = error;
+  if (const Error error = check_buffer(filenum, sizeof(short))) return process.callers.note(error);
   const long long limit = value_or(timelimit, -1);
   const bool is_valid = limit >= -1 && limit <= INT32_MAX;
   const Time deadline = limit == 0              ? 0
@@ -98,7 +100,7 @@ Status await(const Await& call, Guardian_Address filenum, Guardian_Value timelim
   const Guardian_Value number = {call.filenum.get(), sizeof(short)};
   run_ready_threads(process);
   if (number.value == -1)
-    return is_valid ? call.any_file(deadline) : process.last_error = kBadValue;
+    return is_valid ? call.any_file(deadline) : process.callers.note(kBadValue);
   return with_file(process, number, [&](File& file) {
     return is_valid ? call.one_file(file, deadline) : kBadValue;
   });
@@ -127,6 +129,12 @@ _cc_status Guardian_AWAITIOX(Guardian_Address filenum, Guardian_Address buffer_a
                              Guardian_Address segment_id) {
   const Await call{enter("AWAITIOX"), false, {filenum, 2}, {buffer_addr, 4}, {count, 2}, {tag, 4}};
   return await(call, filenum, timelimit, segment_id).condition_code();
+}
+
+_cc_status Guardian_AWAITIO(Guardian_Address filenum, Guardian_Address buffer_addr,
+                            Guardian_Address count, Guardian_Address tag, Guardian_Value timelimit) {
+  const Await call{enter("AWAITIO"), false, {filenum, 2}, {buffer_addr, 4}, {count, 2}, {tag, 4}, buffer_addr.size == -2};
+  return await(call, filenum, timelimit, {}).condition_code();
 }
 
 short Guardian_AWAITIOXL(Guardian_Address filenum, Guardian_Address buffer_addr,

@@ -16,7 +16,7 @@ Error give_receive_info(const char* call, Guardian_Address destination,
   const auto receive = ReceiveFile::find(enter(call));
   if (const Error error = check_buffer(destination, sizeof(Info))) return error;
   if (!receive) return kNotOpen;
-  store_structure(destination, convert(receive->latest_info()));
+  store_structure(destination, convert(receive->latest_info().fields));
   return kOk;
 }
 
@@ -30,18 +30,19 @@ short Guardian_FILE_GETINFO_(Guardian_Value filenum, Guardian_Address last_error
                              Guardian_Address filename, Guardian_Value maxlen,
                              Guardian_Address filename_length, Guardian_Address type_info,
                              Guardian_Address flags) {
-  const Process& process = enter("FILE_GETINFO_");
+  Process& process = enter("FILE_GETINFO_");
   if (!given(filenum)) return kMissingParameter;
   if (filenum.value == -1) {
-    set_word(last_error, process.last_error);
+    set_word(last_error, process.callers.last_error());
     set_word(filename_length, 0);
     return kOk;
   }
   const auto file = process.files.find(filenum.value);
-  set_word(last_error, file ? file->last_error : kNotOpen);
+  set_word(last_error, file ? process.callers.last_error(*file) : kNotOpen);
   if (!file) return kNotOpen;
-  const short type[] = {file->number() == 0 ? short{2} : short{0}, 0, -1, -1, -1};
-  store_words(type_info, type);
+  const FileType& type = file->type();
+  const short object = type.device == Device::kDisk ? 0 : -1;
+  store_words(type_info, std::array{static_cast<short>(type.device), type.subtype, object, type.structure, type.code});
   set_word(flags, 0);
   return give_text(file->name(), filename, maxlen, filename_length);
 }
@@ -51,7 +52,7 @@ short Guardian_FILE_GETRECEIVEINFO_(Guardian_Address receive_info, Guardian_Addr
   return give_receive_info<zsys_ddl_receiveinformation_def>(
       "FILE_GETRECEIVEINFO_", receive_info, [](const zsys_ddl_recvinformation2_def& info) {
         return zsys_ddl_receiveinformation_def{
-            info.z_iotype,     static_cast<unsigned short>(info.z_maxreplycount),
+            info.z_iotype,     static_cast<unsigned short>(std::min<int>(info.z_maxreplycount, kMaxCount)),
             info.z_messagetag, info.z_filenum,
             info.z_syncid,     info.z_sender,
             info.z_openlabel};
@@ -70,7 +71,7 @@ short Guardian_MESSAGESTATUS(Guardian_Value message_tag) {
   if (!receive) return -1;
   process.events.serve(0);
   const Message* message =
-      receive->unanswered(value_or(message_tag, receive->latest_info().z_messagetag));
+      receive->unanswered(value_or(message_tag, receive->latest_info().fields.z_messagetag));
   return static_cast<short>(message == nullptr ? -1 : message->cancelled ? 1 : 0);
 }
 
@@ -80,11 +81,11 @@ const char* Guardian_Error_Text(int error) {
     const char* text;
   } kTexts[] = {
       {kOk, "Success"},
-      {1, "End of file"},
+      {kEndOfFile, "End of file"},
       {kNotAllowed, "Operation not allowed on this file"},
       {kSystemMessage, "System message received"},
       {kSuppressed, "The server does not accept such messages"},
-      {11, "File not found"},
+      {kNotFound, "File not found, or no folder for GUARDIAN_DIR to be made in"},
       {kInUse, "File or process name in use"},
       {kBadName, "Malformed or reserved name"},
       {kNoSuchProcess, "No such process or device"},
@@ -99,11 +100,16 @@ const char* Guardian_Error_Text(int error) {
       {kTooManyMessages, "Too many messages outstanding"},
       {kNoResources, "Out of buffer space or descriptors"},
       {kTimedOut, "Timed out"},
+      {kNoDiskSpace, "No space for the file"},
       {kSecurityViolation, "Security violation"},
+      {kAccessViolation, "The file was not opened for that access"},
+      {kBadFile, "Not a text file"},
       {60, "The server does not know this opener"},
+      {kDeviceDown, "The device has failed, or is closed"},
       {kNoMessageTag, "Receive depth used up, or no such message to answer"},
       {kPathDown, "Path down: the process has gone"},
       {kBufferTooSmall, "Buffer too small"},
+      {kOtherVersion, "The other process has another version of the message system"},
       {kBadValue, "Bad parameter value"},
       {kThreadCancelled, "The waiting thread was cancelled"},
   };

@@ -5,45 +5,39 @@
 
 #include "porting/guardian/calls/arguments.h"
 #include "porting/guardian/calls/with_file.h"
+#include "porting/guardian/devices/terminal.h"
+#include "porting/guardian/devices/text_file.h"
 #include "porting/guardian/messaging/process_file.h"
 #include "porting/guardian/messaging/receive_file.h"
-#include "porting/guardian/protocol/name.h"
 
 namespace guardian {
 
 namespace {
 
-constexpr int kMaxSyncDepth = 15;
-constexpr int kMaxMessageLimit = 4095;
-
-Error open_receive(Process& process, const OpenRequest& request) {
-  constexpr int kNeedMessages = ZSYS_VAL_OPENOPT_NOTRANS | ZSYS_VAL_OPENOPT_LOCALESUPPORT;
-  if (request.nowait_depth > 1) return kTooManyOperations;
-  if ((request.options & ZSYS_VAL_OPENOPT_NOSYSTEMMSGS) != 0 &&
-      (request.options & kNeedMessages) != 0) {
-    return kBadValue;
-  }
-  return ReceiveFile::open(process, request.nowait_depth, request.sync_depth, request.options);
-}
-
-Error open_file(Process& process, std::string_view text, OpenRequest& request) {
-  if ((request.options & ZSYS_VAL_OPENOPT_NOWAITOPEN) != 0 && request.nowait_depth == 0) {
-    return kBadValue;
-  }
-  if (is_receive(text)) return open_receive(process, request);
-  const std::optional<ProcessName> name = parse_process_name(text);
-  if (!name) return kBadName;
-  if (request.sync_depth > kMaxSyncDepth) return kBadValue;
-  // The program may have set its name since it started. If that is refused, it opens unnamed.
-  if (!process.files.find(0)) process.own_name.claim();
-  return ProcessFile::open(process, *name, request);
-}
+constexpr int kMaxMessageLimit = 16383;
 
 std::optional<short> word_if_given(Guardian_Value argument) {
   return given(argument) ? std::optional(static_cast<short>(argument.value)) : std::nullopt;
 }
 
 }  // namespace
+
+Error open_file(Process& process, std::string_view name, Opening& opening) {
+  if (opening.access > ZSYS_VAL_OPENACC_WRITEONLY || opening.depth < 0 ||
+      opening.depth > kMaxReceiveDepth ||
+      ((opening.options & ZSYS_VAL_OPENOPT_NOWAITOPEN) != 0 && opening.nowait_depth == 0)) {
+    return kBadValue;
+  }
+  opening.filenum = process.files.free_number();
+  if (opening.filenum < 0 && !is_receive(name)) return kNoResources;
+  for (const FileKind* kind = FileKind::first; kind != nullptr; kind = kind->next) {
+    if (const std::optional<Error> error = kind->open(process, name, opening)) return *error;
+  }
+  for (FileKind::Open* open : {ReceiveFile::open, open_terminal, ProcessFile::open, open_text_file}) {
+    if (const std::optional<Error> error = open(process, name, opening)) return *error;
+  }
+  return kBadName;
+}
 
 }  // namespace guardian
 
@@ -57,12 +51,12 @@ short Guardian_FILE_OPEN_(Guardian_Address name, Guardian_Value length, Guardian
                           Guardian_Address /*primary_processhandle*/,
                           Guardian_Value /*elections*/) {
   Process& process = enter("FILE_OPEN_");
-  OpenRequest request{.access = static_cast<short>(access.value),
+  Opening opening{.access = static_cast<short>(access.value),
                       .exclusion = static_cast<short>(exclusion.value),
                       .nowait_depth = static_cast<short>(nowait_depth.value),
-                      .sync_depth = static_cast<short>(sync_or_receive_depth.value),
+                      .depth = static_cast<short>(sync_or_receive_depth.value),
                       .options = static_cast<short>(options.value)};
-  const Error error = [&] {
+  const Error error = guarded(kNoResources, [&] {
     if (!given(name) || !given(length) || !given(filenum)) return kMissingParameter;
     if (name.address == nullptr || filenum.address == nullptr) return kOutOfBounds;
     if (!within(length, 1, ZSYS_VAL_LEN_FILENAME)) return kBadName;
@@ -72,10 +66,10 @@ short Guardian_FILE_OPEN_(Guardian_Address name, Guardian_Value length, Guardian
       return kBadValue;
     }
     const std::string_view text(static_cast<const char*>(name.address), length.value);
-    return open_file(process, text, request);
-  }();
-  set_word(filenum, error == kOk ? request.filenum : -1);
-  return process.last_error = error;
+    return open_file(process, text, opening);
+  });
+  set_word(filenum, error == kOk ? opening.filenum : -1);
+  return process.callers.note(error);
 }
 
 short Guardian_FILE_CLOSE_(Guardian_Value filenum, Guardian_Value tape_disposition) {
@@ -97,9 +91,7 @@ _cc_status Guardian_SETMODE(Guardian_Value filenum, Guardian_Value function, Gua
     Mode mode{static_cast<short>(function.value), word_if_given(param1), word_if_given(param2),
               last_params.address != nullptr};
     const Status status = file.set_mode(mode);
-    if (status.error == kOk && last_params.address != nullptr) {
-      std::memcpy(last_params.address, mode.last, sizeof(mode.last));
-    }
+    if (status.error == kOk) store_words(last_params, mode.last);
     return status;
   };
   return with_file(enter("SETMODE"), filenum, set_mode).condition_code();
@@ -108,7 +100,8 @@ _cc_status Guardian_SETMODE(Guardian_Value filenum, Guardian_Value function, Gua
 short Guardian_CONTROLMESSAGESYSTEM(Guardian_Value action, Guardian_Value value) {
   Process& process = enter("CONTROLMESSAGESYSTEM");
   if (!given(action) || !given(value)) return kMissingParameter;
-  if (!within(action, 0, 1) || !within(value, 1, kMaxMessageLimit)) return kBadValue;
+  if (!within(action, 0, 1)) return kNotAllowed;
+  if (!within(value, 1, kMaxMessageLimit)) return kBadCount;
   if (action.value == 0) {
     process.incoming_limit = value.value;
   } else {
@@ -117,4 +110,8 @@ short Guardian_CONTROLMESSAGESYSTEM(Guardian_Value action, Guardian_Value value)
   return kOk;
 }
 
-int Guardian_Park_Threads() { return enter("Guardian_Park_Threads").events.park_threads(); }
+int Guardian_Park_Threads() {
+  Process& process = enter("Guardian_Park_Threads");
+  if (const int error = process.events.park_threads()) return error;
+  return process.callers.keep_for_each_thread();
+}

@@ -37,14 +37,14 @@ _cc_status Guardian_SIGNALTIMEOUT(Guardian_Value timeout, Guardian_Value param1,
   if (!within(timeout, 1, INT32_MAX)) return CCG;
   const std::int64_t value = tag_of(param2, Form::kX);
   if (!is_word(param1) || value != static_cast<std::int32_t>(value)) {
-    process.last_error = kOutOfBounds;
+    process.callers.note(kOutOfBounds);
     return CCL;
   }
   const std::optional<short> timer =
-      process.timers.set(time_after(timeout.value * kCentisecond), static_cast<short>(param1.value),
-                         static_cast<std::int32_t>(value));
+      guarded(std::nullopt, [&] { return process.timers.set(time_after(timeout.value * kCentisecond), static_cast<short>(param1.value),
+                         static_cast<std::int32_t>(value)); });
   if (!timer) {
-    process.last_error = kNoResources;
+    process.callers.note(kNoResources);
     return CCL;
   }
   set_word(tag, *timer);

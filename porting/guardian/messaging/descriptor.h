@@ -2,16 +2,21 @@
 #ifndef PORTING_GUARDIAN_MESSAGING_DESCRIPTOR_H_
 #define PORTING_GUARDIAN_MESSAGING_DESCRIPTOR_H_
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <utility>
 
 namespace guardian {
 
-// Owns a file descriptor.
+// Owns a file descriptor. It keeps clear of 0 to 2, which a program may have closed and still use.
 class Descriptor {
  public:
-  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  explicit Descriptor(int fd = -1) : fd_(fd) {
+    if (fd < 0 || fd > STDERR_FILENO) return;
+    fd_ = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    ::close(fd);
+  }
   Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
     std::swap(fd_, other.fd_);

@@ -10,25 +10,15 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "porting/guardian/messaging/environment.h"
+#include "porting/guardian/protocol/frame.h"
 #include "porting/guardian/protocol/name.h"
 
 namespace guardian {
 
 namespace {
 
-// Null if the variable is empty, too.
-const char* environment(const char* variable) {
-  const char* value = secure_getenv(variable);
-  return value != nullptr && *value != '\0' ? value : nullptr;
-}
-
-std::string folder_path() {
-  if (const char* chosen = environment("GUARDIAN_DIR")) return chosen;
-  const char* temporary = environment("TMPDIR");
-  return std::string(temporary != nullptr ? temporary : "/tmp")
-      .append("/guardian-")
-      .append(std::to_string(geteuid()));
-}
+constexpr long kLockLength = 2L * (kFrameVersion - 1);
 
 Error error_from_errno() {
   switch (errno) {
@@ -49,11 +39,22 @@ Error error_from_errno() {
   }
 }
 
+// It leaves errno alone.
+bool has_parent(const std::string& path) {
+  const int saved_errno = errno;
+  const std::size_t end = path.rfind('/', path.find_last_not_of('/'));
+  const bool exists = access((path.substr(0, end + 1) + '.').c_str(), F_OK) == 0;
+  errno = saved_errno;
+  return exists;
+}
+
 Error open_folder(const std::string& path, Descriptor& folder) {
   // Anyone could have made the default folder first, or a link in its place.
   const bool is_default = environment("GUARDIAN_DIR") == nullptr;
   folder = Descriptor(
       open(path.c_str(), O_RDONLY | O_CLOEXEC | O_DIRECTORY | (is_default ? O_NOFOLLOW : 0)));
+  // The folder is made when a name is first taken, but what it is in must be there.
+  if (!folder && (errno == ENOENT || errno == ENOTDIR) && !has_parent(path)) return kNotFound;
   if (!folder) return is_default && errno == ENOTDIR ? kSecurityViolation : error_from_errno();
   struct stat status{};
   const bool is_private = fstat(folder.get(), &status) == 0 && status.st_uid == geteuid() &&
@@ -78,6 +79,15 @@ Descriptor new_socket() {
 
 }  // namespace
 
+const std::string& folder_path() {
+  static auto& pinned = *new PinnedPath;
+  if (const char* chosen = environment("GUARDIAN_DIR")) return pinned.of(chosen);
+  const char* temporary = environment("TMPDIR");
+  return pinned.of(std::string(temporary != nullptr ? temporary : "/tmp")
+                       .append("/guardian-")
+                       .append(std::to_string(geteuid())));
+}
+
 Error OwnName::claim() {
   const char* wanted = environment("GUARDIAN_NAME");
   if (wanted == nullptr) return kOk;
@@ -87,13 +97,33 @@ Error OwnName::claim() {
   release();
   name_ = parsed->name;
   folder_path_ = folder_path();
-  const Error error = take();
+  const Error error = guarded(kNoResources, [&] { return take(); });
   if (error != kOk) release();
+  refused_ = error == kInUse ? wanted : "";
   return error;
 }
 
+void OwnName::claim_if_changed() {
+  const char* wanted = environment("GUARDIAN_NAME");
+  if (wanted != nullptr && refused_ != wanted) claim();
+}
+
+void OwnName::disinherit() {
+  // Not by unsetenv, whose lock another thread may have held at the fork.
+  constexpr std::string_view kPrefix = "GUARDIAN_NAME=";
+  for (char** entry = environ; listener_ && entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!text.starts_with(kPrefix) || !is_named(text.substr(kPrefix.size()), name_)) continue;
+    while ((entry[0] = entry[1]) != nullptr) ++entry;
+    break;
+  }
+  release();
+}
+
 Error OwnName::take() {
-  if (mkdir(folder_path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) return error_from_errno();
+  if (mkdir(folder_path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+    return errno == ENOENT || errno == ENOTDIR ? kNotFound : error_from_errno();
+  }
   if (const Error error = open_folder(folder_path_, folder_)) return error;
   // systemd-tmpfiles spares a locked folder.
   flock(folder_.get(), LOCK_SH | LOCK_NB);
@@ -135,7 +165,7 @@ void OwnName::release() {
 void OwnName::set_opens_at_once(bool at_once) {
   // If this fails, an opener merely waits for the answer that it would have done without.
   if (lock_) [[maybe_unused]]
-    const int result = ftruncate(lock_.get(), at_once ? 1 : 0);
+    const int result = ftruncate(lock_.get(), kLockLength + (at_once ? 1 : 0));
 }
 
 Error NameEntry::connect(Descriptor& socket) {
@@ -147,14 +177,17 @@ Error NameEntry::connect(Descriptor& socket) {
       fcntl(socket.get(), F_SETFL, 0) != 0) {
     return error_from_errno();
   }
-  return peer_is_same_user(socket) ? kOk : kSecurityViolation;
+  if (!peer_is_same_user(socket)) return kSecurityViolation;
+  const long length = lock_length();
+  return length < 0 || length / 2 == kLockLength / 2 ? kOk : kOtherVersion;
 }
 
-bool NameEntry::opens_at_once() const {
+bool NameEntry::opens_at_once() const { return lock_length() == kLockLength + 1; }
+
+long NameEntry::lock_length() const {
   // Not by opening it: if the name is our own, the close would drop our lock.
   struct stat status{};
-  return fstatat(folder_.get(), lock_file(name_).c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-         status.st_size == 1;
+  return fstatat(folder_.get(), lock_file(name_).c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 ? status.st_size : -1;
 }
 
 bool peer_is_same_user(const Descriptor& socket) {

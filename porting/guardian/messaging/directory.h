@@ -1,8 +1,9 @@
 // The folder where names live. $ECHO is two entries there:
 //
 //   ECHO       the socket on which its holder listens
-//   ECHO.lock  a file that the holder locks, so that the kernel frees the name when it dies. It is
-//              one byte long while the holder takes opens without a message.
+//   ECHO.lock  a file that the holder locks, so that the kernel frees the name when it dies. Its
+//              length is twice the holder's frame version, less 2; and one more while the holder
+//              takes opens without a message.
 
 #ifndef PORTING_GUARDIAN_MESSAGING_DIRECTORY_H_
 #define PORTING_GUARDIAN_MESSAGING_DIRECTORY_H_
@@ -21,6 +22,13 @@ class OwnName {
   Error claim();
   void release();
 
+  // The same, but it does not try again for a name that it was refused. That may be a parent's,
+  // whose successor will want it.
+  void claim_if_changed();
+
+  // In the child of a fork. It takes the parent's name out of the environment, too.
+  void disinherit();
+
   // Empty if the process has none.
   [[nodiscard]] std::string name() const { return listener_ ? name_ : std::string(); }
   [[nodiscard]] int listener() const { return listener_.get(); }
@@ -32,6 +40,7 @@ class OwnName {
 
   std::string name_;
   std::string folder_path_;
+  std::string refused_;
   Descriptor folder_;
   Descriptor lock_;
   Descriptor listener_;
@@ -48,9 +57,15 @@ class NameEntry {
   [[nodiscard]] bool opens_at_once() const;
 
  private:
+  // -1 if there is none.
+  [[nodiscard]] long lock_length() const;
+
   const std::string& name_;
   Descriptor folder_;
 };
+
+// The folder, as a full path.
+const std::string& folder_path();
 
 bool peer_is_same_user(const Descriptor& socket);
 

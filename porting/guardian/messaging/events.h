@@ -21,6 +21,9 @@ using threadimp::sched::WaitQueue;
 using Time = std::int64_t;  // Nanoseconds on the monotonic clock.
 constexpr Time kNever = INT64_MAX;
 
+// What orders the messages of different processes.
+inline Time arrival_time() { return threadimp::sched::monotonic_now(); }
+
 Time time_now();
 Time time_after(std::int64_t microseconds);
 

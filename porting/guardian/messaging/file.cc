@@ -1,8 +1,13 @@
 #include "porting/guardian/messaging/file.h"
 
-#include <climits>
+#include <algorithm>
+
+#include "porting/guardian/messaging/process.h"
 
 namespace guardian {
+
+File::File(Process& process, std::string name, const Opening& opening, FileType type)
+    : process_(process), name_(std::move(name)), opening_(opening), type_(type) {}
 
 Status File::set_mode(Mode& mode) {
   if (mode.function != 30) return kNotAllowed;
@@ -12,17 +17,66 @@ Status File::set_mode(Mode& mode) {
   return kOk;
 }
 
-Error File::start(const Operation& operation) {
-  if (const Error error = admit(operation)) return error;
-  if (std::ssize(operations_) >= nowait_depth_) return kTooManyOperations;
-  ++table_.outstanding_;
-  begin(operations_.emplace_back(operation));
-  if (is_finished(operations_.back())) announce();
+Error File::check(const Request& request) {
+  if (request.action == Action::kOpen) return kOk;
+  if (!operations_.empty() && operations_.front().action == Action::kOpen) return kNotAllowed;
+  return admit(request);
+}
+
+File::Position File::add(std::list<Operation>& list, const Request& request) {
+  // Apart at first, in case begin throws.
+  std::list<Operation> one;
+  Operation& operation = one.emplace_back(request, &list == &waited_);
+  if (request.action == Action::kOpen && !opens_later()) {
+    operation.done = true;
+  } else {
+    begin(operation);
+  }
+  list.splice(list.end(), one);
+  return std::prev(list.end());
+}
+
+Completion File::perform(const Request& request) {
+  if (const Error error = check(request)) return {error};
+  const auto position = add(waited_, request);
+  Operation& operation = *position;
+  wait_alone(operation);
+  const Error error =
+      process_.events.wait(&operation.waiter, kNever, [&] { return operation.done; });
+  if (error != kOk) abandon(operation);
+  const Completion completion = error != kOk ? Completion{error} : finish(operation);
+  waited_.erase(position);
+  return completion;
+}
+
+bool File::has_waited_operations() const { return !std::ranges::all_of(waited_, &Operation::done); }
+
+Error File::start(const Request& request) {
+  if (const Error error = check(request)) return error;
+  if (std::ssize(operations_) >= opening_.nowait_depth) return kTooManyOperations;
+  const auto operation = add(operations_, request);
+  process_.files.count(*operation, 1);
+  if (is_finished(*operation)) announce();
   return kOk;
 }
 
+void File::settle(Operation& operation, Status status, std::uint32_t count) {
+  if (std::exchange(operation.done, true)) return;
+  operation.status = status;
+  operation.count = count;
+  if (operation.is_waited) {
+    wake_all(operation.waiter);
+  } else if (!closed_) {
+    announce();
+  }
+}
+
+Completion File::finish(Operation& operation) {
+  operation.input.view().copy(operation.buffer, operation.read_count);
+  return {operation.status, operation.count};
+}
+
 File::Position File::completable() {
-  if (!is_nowait()) return operations_.end();
   auto operation = operations_.begin();
   for (; operation != operations_.end() && !is_finished(*operation); ++operation) {
     if (completion_order_ == 0) return operations_.end();
@@ -33,10 +87,7 @@ File::Position File::completable() {
 Completion File::complete(Position operation) {
   const Completion completion = finish(*operation);
   drop(operation);
-  auto& candidates = table_.candidates_;
-  if (!candidates.empty() && candidates.front() == number_) {
-    candidates.splice(candidates.end(), candidates, candidates.begin());
-  }
+  process_.files.end_turn(number());
   return completion;
 }
 
@@ -46,8 +97,8 @@ void File::cancel(Position operation) {
 }
 
 void File::drop(Position operation) {
+  process_.files.count(*operation, -1);
   operations_.erase(operation);
-  --table_.outstanding_;
   // The next may have been held back, and other waiters may have nothing left to wait for.
   announce();
 }
@@ -55,69 +106,18 @@ void File::drop(Position operation) {
 void File::close(short tape_disposition) {
   closed_ = true;
   shut(tape_disposition);
-  if (is_nowait()) {
-    table_.outstanding_ -= operations_.size();
-    operations_.clear();
-  }
+  for (Operation& operation : waited_) settle(operation, kNotOpen);
+  for (const Operation& operation : operations_) process_.files.count(operation, -1);
+  operations_.clear();
   wake_all(waiters_);
-  wake_all(table_.waiters_);
+  wake_all(process_.files.waiters());
 }
 
 void File::announce() {
   if (!is_nowait()) return wake_one(waiters_);
-  if (!std::exchange(table_.slots_[number_].is_candidate, true)) {
-    table_.candidates_.push_back(number_);
-  }
+  process_.files.add_candidate(number());
   wake_all(waiters_);
-  wake_all(table_.waiters_);
-}
-
-std::shared_ptr<File> FileTable::find(long long number) const {
-  return number >= 0 && number < std::ssize(slots_) ? slots_[number].file : nullptr;
-}
-
-short FileTable::free_number() const {
-  if (!vacant_.empty()) return *vacant_.begin();
-  return static_cast<short>(slots_.size() <= SHRT_MAX ? std::ssize(slots_) : -1);
-}
-
-void FileTable::insert(const std::shared_ptr<File>& file) {
-  if (file->number() == std::ssize(slots_)) slots_.emplace_back();
-  vacant_.erase(file->number());
-  slots_[file->number()].file = file;
-}
-
-void FileTable::close(short number, short tape_disposition) {
-  std::exchange(slots_[number].file, nullptr)->close(tape_disposition);
-  if (number != 0) vacant_.insert(number);
-}
-
-void FileTable::close_all() {
-  for (const Slot& slot : slots_) {
-    if (slot.file) close(slot.file->number());
-  }
-}
-
-bool FileTable::any_outstanding(bool with_xl) const {
-  File* receive = slots_[0].file.get();
-  const bool skip_one = !with_xl && receive != nullptr && !receive->operations().empty() &&
-                        receive->operations().front().is_xl;
-  return outstanding_ > (skip_one ? 1U : 0U);
-}
-
-File* FileTable::next_ready(bool with_xl) {
-  for (auto candidate = candidates_.begin(); candidate != candidates_.end();) {
-    Slot& slot = slots_[*candidate];
-    if (!slot.file || slot.file->completable() == slot.file->operations().end()) {
-      slot.is_candidate = false;
-      candidate = candidates_.erase(candidate);
-    } else if (with_xl || !slot.file->completable()->is_xl) {
-      return slot.file.get();
-    } else {
-      ++candidate;
-    }
-  }
-  return nullptr;
+  wake_all(process_.files.waiters());
 }
 
 }  // namespace guardian

@@ -1,41 +1,30 @@
-// An open file, its unfinished operations, and the table of file numbers.
+// What every kind of file has in common: waited and nowait operations, and their cancellation.
+//
+// A kind overrides admit and begin, and calls settle when an operation is over, there and then or
+// in a later pass of the events. file_kinds.h gives it names.
 
 #ifndef PORTING_GUARDIAN_MESSAGING_FILE_H_
 #define PORTING_GUARDIAN_MESSAGING_FILE_H_
 
 #include <cstdint>
 #include <list>
-#include <memory>
-#include <set>
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "porting/guardian/messaging/events.h"
-#include "porting/guardian/protocol/frame.h"
-#include "porting/guardian/protocol/status.h"
+#include "porting/guardian/messaging/operation.h"
 
 namespace guardian {
 
-// Always on the heap: a swapped thread's frames are away while it waits.
-struct Operation {
-  Kind kind{};  // A read of $RECEIVE is kWriteRead if a reply is to follow, or kRead.
-  char* buffer = nullptr;
-  std::uint32_t write_count = 0;
-  std::uint32_t read_count = 0;
-  std::int64_t tag = 0;
-  bool is_xl = false;
+struct Process;
 
-  std::uint32_t id = 0;
-  bool done = false;
-  Status status{};
-  std::uint32_t count = 0;
-  std::string reply{};  // Held here until a parked thread is back to take it.
-  WaitQueue waiter{};
-};
-
-struct Completion {
-  Status status;
-  std::uint32_t count = 0;
+// The arguments of FILE_OPEN_.
+struct Opening {
+  short access = 0;
+  short exclusion = 0;
+  short nowait_depth = 0;
+  short depth = 0;  // The sync depth, or $RECEIVE's receive depth.
+  short options = 0;
+  short filenum = -1;  // The number that the file is to have.
 };
 
 // A setting of SETMODE. The parameters are absent if they were omitted.
@@ -47,28 +36,41 @@ struct Mode {
   short last[2] = {};
 };
 
-class FileTable;
+enum class Device : short { kProcess = 0, kLog = 1, kReceive = 2, kDisk = 3, kTerminal = 6 };
+
+struct FileType {
+  Device device = Device::kProcess;
+  short subtype = 0;
+  short structure = -1;  // These two are of disk files.
+  short code = -1;
+};
 
 class File {
  public:
   using Position = std::list<Operation>::iterator;
 
-  File(FileTable& table, short number, std::string name, int nowait_depth)
-      : table_(table), number_(number), name_(std::move(name)), nowait_depth_(nowait_depth) {}
+  File(Process& process, std::string name, const Opening& opening, FileType type);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
   virtual ~File() = default;
 
-  [[nodiscard]] short number() const { return number_; }
+  [[nodiscard]] short number() const { return opening_.filenum; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] bool is_nowait() const { return nowait_depth_ > 0; }
+  [[nodiscard]] const Opening& opening() const { return opening_; }
+  [[nodiscard]] const FileType& type() const { return type_; }
+  [[nodiscard]] bool is_nowait() const { return opening_.nowait_depth > 0; }
   [[nodiscard]] bool is_closed() const { return closed_; }
 
+  // Tells it from the files that have had its number.
+  [[nodiscard]] std::uint64_t serial() const { return serial_; }
+
   // Does an operation to its end, waiting as long as that takes.
-  virtual Completion perform(const Operation& operation) = 0;
+  virtual Completion perform(const Request& request);
   virtual Status set_mode(Mode& mode);
 
   // ---- Nowait operations ----
 
-  Error start(const Operation& operation);
+  Error start(const Request& request);
   std::list<Operation>& operations() { return operations_; }
 
   // The one that AWAITIOX would complete now, or the end of the list.
@@ -81,64 +83,53 @@ class File {
   // Cancels everything. A thread that is parked in the file keeps it alive, and gets error 16.
   void close(short tape_disposition);
 
-  Error last_error = kOk;
+  Error last_error = kOk;  // Callers keeps it.
 
  protected:
+  // Why the request cannot start, if it cannot. A kOpen is always admitted.
+  virtual Error admit(const Request& request) = 0;
+
+  // It may throw std::bad_alloc, but only before it has had any effect. A kOpen is settled already,
+  // unless the kind opens_later.
+  virtual void begin(Operation& operation) = 0;
+  [[nodiscard]] virtual bool opens_later() const { return false; }
+
+  virtual bool is_finished(const Operation& operation) { return operation.done; }
+  virtual Completion finish(Operation& operation);
+
+  // The operation, which may be done, is about to be destroyed without being finished.
+  virtual void abandon(Operation& /*operation*/) {}
+
+  // The file is closing. What is not done afterwards is settled with error 16.
+  virtual void shut(short /*tape_disposition*/) {}
+
+  // For a kind that can wait for a waited operation more cheaply than the events do.
+  virtual void wait_alone(Operation& /*operation*/) {}
+
+  void settle(Operation& operation, Status status, std::uint32_t count = 0);
+
   // Says that an operation may have become completable.
   void announce();
 
-  virtual Error admit(const Operation& operation) = 0;
-  virtual void begin(Operation& operation) = 0;
-  virtual bool is_finished(const Operation& operation) = 0;
-  virtual Completion finish(Operation& operation) = 0;
-  virtual void abandon(Operation& operation) = 0;
-  virtual void shut(short tape_disposition) = 0;
+  [[nodiscard]] bool has_waited_operations() const;
 
-  FileTable& table_;
-  std::list<Operation> operations_;  // Oldest first.
+  Process& process_;
 
  private:
+  Error check(const Request& request);
+  Position add(std::list<Operation>& list, const Request& request);
   void drop(Position operation);
 
-  const short number_;
+  static inline std::uint64_t latest_serial_ = 0;
+
+  const std::uint64_t serial_ = ++latest_serial_;
   const std::string name_;
-  const int nowait_depth_;
+  const Opening opening_;
+  const FileType type_;
   short completion_order_ = 0;
   bool closed_ = false;
-  WaitQueue waiters_;
-};
-
-class FileTable {
- public:
-  // Null if it is not open.
-  [[nodiscard]] std::shared_ptr<File> find(long long number) const;
-
-  // The lowest free number from 1, or -1.
-  [[nodiscard]] short free_number() const;
-  void insert(const std::shared_ptr<File>& file);
-  void close(short number, short tape_disposition = 0);
-  void close_all();
-
-  // Of all files' nowait operations; only $RECEIVE can have an XL one.
-  [[nodiscard]] bool any_outstanding(bool with_xl) const;
-
-  // A file with an operation to complete, or null. Files take turns, and idle ones cost nothing.
-  File* next_ready(bool with_xl);
-
-  WaitQueue& waiters() { return waiters_; }
-
- private:
-  friend File;
-
-  struct Slot {
-    std::shared_ptr<File> file;
-    bool is_candidate = false;
-  };
-
-  std::vector<Slot> slots_{1};
-  std::set<short> vacant_;
-  std::list<short> candidates_;  // Every file that is ready, and some that no longer are.
-  std::size_t outstanding_ = 0;
+  std::list<Operation> operations_;  // Nowait ones, oldest first.
+  std::list<Operation> waited_;      // Several threads may be parked in one waited file.
   WaitQueue waiters_;
 };
 

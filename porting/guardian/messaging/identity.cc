@@ -20,7 +20,8 @@ constexpr int kStartTimeBits = 21;
 
 constexpr short kHandleMark = 0x0100;
 
-// 0 if there is no such process.
+}  // namespace
+
 std::uint64_t sequence_of(pid_t pid) {
   char text[1024];
   std::snprintf(text, sizeof(text), "/proc/%d/stat", pid);
@@ -43,8 +44,6 @@ std::uint64_t sequence_in(const zsys_ddl_phandle_def& handle) {
   std::memcpy(&sequence, &handle.z_word[1], sizeof(sequence));
   return handle.z_word[0] == kHandleMark ? sequence : 0;
 }
-
-}  // namespace
 
 std::uint64_t own_sequence() {
   static thread_local std::uint64_t sequence = 0;

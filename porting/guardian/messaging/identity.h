@@ -6,6 +6,7 @@
 #ifndef PORTING_GUARDIAN_MESSAGING_IDENTITY_H_
 #define PORTING_GUARDIAN_MESSAGING_IDENTITY_H_
 
+#include <sys/types.h>
 #include <zsysc.h>
 
 #include <cstdint>
@@ -15,6 +16,13 @@
 namespace guardian {
 
 std::uint64_t own_sequence();
+
+// 0 if there is no such process.
+std::uint64_t sequence_of(pid_t pid);
+pid_t pid_in(std::uint64_t sequence);
+
+// 0 if the handle is null, or malformed.
+std::uint64_t sequence_in(const zsys_ddl_phandle_def& handle);
 
 zsys_ddl_phandle_def handle_of(std::uint64_t sequence);
 zsys_ddl_phandle_def null_handle();

@@ -80,15 +80,20 @@ void Link::send(Frame frame, std::string_view payload) {
     header.remove_prefix(of_header);
     payload.remove_prefix(sent - of_header);
   }
-  output_.append(header).append(payload);
+  // Part of a frame cannot be taken back, so with no memory for the rest the open is lost.
+  const auto keep = [&] {
+    output_.reserve(output_.size() + header.size() + payload.size());
+    return output_.append(header).append(payload), true;
+  };
+  if (!guarded(false, keep)) shutdown(socket_.get(), SHUT_RDWR);
   update_interest();
 }
 
 void Link::flush() {
   output_sent_ += transmit(std::string_view(output_).substr(output_sent_), {});
   if (output_sent_ >= backlog()) {
-    output_.substr(output_sent_).swap(output_);
-    output_sent_ = 0;
+    output_.erase(0, std::exchange(output_sent_, 0));
+    if (output_.empty()) std::string().swap(output_);
   }
   update_interest();
 }
@@ -104,9 +109,12 @@ void Link::update_interest() {
 
 // Returns how many bytes it handled. After 0 the link may be gone.
 std::size_t Link::receive(int flags) {
-  const ssize_t size = recv(socket_.get(), arrivals, sizeof(arrivals), flags);
+  const std::span<char> place =
+      reader_.room().size() > sizeof(arrivals) ? reader_.room() : arrivals;
+  const ssize_t size = recv(socket_.get(), place.data(), place.size(), flags);
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
-  if (size > 0 && reader_.feed({arrivals, static_cast<std::size_t>(size)}, *this)) return size;
+  const auto feed = [&] { return reader_.feed({place.data(), static_cast<size_t>(size)}, *this); };
+  if (size > 0 && guarded(false, feed)) return size;
   detach();
   on_closed();
   return 0;

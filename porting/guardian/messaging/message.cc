@@ -3,8 +3,11 @@
 #include <unistd.h>
 
 #include <cstddef>
+#include <cstring>
 
+#include "porting/guardian/protocol/internal_name.h"
 #include "porting/guardian/protocol/name.h"
+#include "porting/guardian/protocol/open_flags.h"
 
 namespace guardian {
 
@@ -15,11 +18,26 @@ constexpr short kOldClose = -31;
 
 static_assert(sizeof(zsys_ddl_smsg_def) == ZSYS_VAL_SMSG_LEN);
 static_assert(sizeof(zsys_ddl_smsg_setmode_def) == kSetModeLength);
+static_assert(sizeof(zsys_ddl_smsg_control_def) == kControlLength);
+
+Text old_open_text(const OpenRequest& request) {
+  constexpr int kUserWord = 8;
+  constexpr int kQualifiersWord = 9;
+  short words[18] = {kOldOpen, open_flags(request), request.sync_depth};
+  words[kUserWord] = static_cast<short>(geteuid());
+  std::memcpy(&words[kQualifiersWord], internal_name(request.qualifier).data(), 16);
+  return {Bytes(bytes_of(words)), "222222222" "1111111111111111" "2"};
+}
 
 }  // namespace
 
-std::string open_text(const OpenRequest& request, bool old_format) {
-  if (old_format) return std::string(bytes_of(kOldOpen));
+QueueEntry new_entry(Message message) {
+  MessageQueue one;
+  return one.extract(one.emplace(Rank(), std::make_unique<Message>(std::move(message))).first);
+}
+
+Text open_text(const OpenRequest& request, bool old_format) {
+  if (old_format) return old_open_text(request);
   constexpr std::size_t kFixedPart = offsetof(zsys_ddl_smsg_open_def, u_z_data);
   const std::string_view qualifier = request.qualifier;
   const std::string opener = request.opener_name[0] == '\0'
@@ -39,21 +57,20 @@ std::string open_text(const OpenRequest& request, bool old_format) {
   open.z_opener_name.zoffset = static_cast<short>(kFixedPart + qualifier.size());
   open.z_opener_name.zlen = static_cast<short>(opener.size());
   open.z_hometerm_name.zoffset = static_cast<short>(open.z_opener_name.zoffset + opener.size());
-  return std::string(bytes_of(open).substr(0, kFixedPart)).append(qualifier).append(opener);
+  qualifier.copy(open.u_z_data.z_data, qualifier.size());
+  opener.copy(open.u_z_data.z_data + qualifier.size(), opener.size());
+  return text_of(open, open.z_hometerm_name.zoffset);
 }
 
-std::string close_text(short tape_disposition, bool old_format) {
-  if (old_format) return std::string(bytes_of(kOldClose));
-  return std::string(bytes_of(zsys_ddl_smsg_close_def{ZSYS_VAL_SMSG_CLOSE, tape_disposition}));
+Text close_text(bool old_format) {
+  return old_format ? Text{Bytes(bytes_of(kOldClose)), "2"}
+                    : text_of(zsys_ddl_smsg_close_def{ZSYS_VAL_SMSG_CLOSE, 0});
 }
 
-std::string cancellation_text(short tag) {
-  return std::string(bytes_of(zsys_ddl_smsg_qmsgcancelled_def{ZSYS_VAL_SMSG_QMSGCANCELLED, tag}));
-}
-
-std::string timer_text(const Timers::Timer& timer) {
-  return std::string(
-      bytes_of(zsys_ddl_smsg_timesignal_def{ZSYS_VAL_SMSG_TIMESIGNAL, timer.param1, timer.param2}));
+void set_tape_disposition(Text& close, short tape_disposition) {
+  if (close.bytes.size() != sizeof(zsys_ddl_smsg_close_def)) return;
+  std::memcpy(close.bytes.data() + offsetof(zsys_ddl_smsg_close_def, z_tapedisposition),
+              &tape_disposition, sizeof(tape_disposition));
 }
 
 }  // namespace guardian

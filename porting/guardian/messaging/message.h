@@ -7,13 +7,15 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
-#include <string>
 
 #include "porting/guardian/messaging/events.h"
 #include "porting/guardian/messaging/identity.h"
-#include "porting/guardian/messaging/timers.h"
+#include "porting/guardian/protocol/byte_order.h"
 #include "porting/guardian/protocol/frame.h"
+#include "porting/guardian/zsys_layouts.h"
 
 namespace guardian {
 
@@ -22,6 +24,7 @@ class Opener;
 // The open that a message came by.
 struct Origin {
   zsys_ddl_phandle_def process = null_handle();
+  ShortName name{};
   short filenum = -1;
   short label = -1;
   short priority = INT16_MAX;
@@ -36,15 +39,24 @@ struct Rank {
   auto operator<=>(const Rank&) const = default;
 };
 
+// In host order. A TAL reader gets the numbers of the layout in its own.
+struct Text {
+  Bytes bytes{};
+  Layout layout{};  // Empty for application data.
+};
+
 struct Message {
   [[nodiscard]] bool is_system() const { return kind > Kind::kWriteRead; }
 
-  // kClose, kCancel and kReply, which stands for a timer's, need no answer sent.
+  // kReply stands for a message from the system itself, such as a timer's. That, kClose and kCancel
+  // need no answer sent.
   Kind kind{};
-  std::string data{};
+  Text text{};
   Origin origin{};
   std::uint32_t sync_id = 0;
   std::uint32_t max_reply = 0;
+  bool is_big_endian = false;  // It is from a TAL program's memory.
+  std::uint64_t transaction = 0;
 
   Opener* opener = nullptr;  // Who awaits the reply; null if no one does, or does any more.
   bool cancelled = false;
@@ -54,10 +66,21 @@ struct Message {
   std::optional<Rank> cancellation_notice{};
 };
 
-std::string open_text(const OpenRequest& request, bool old_format);
-std::string close_text(short tape_disposition, bool old_format);
-std::string cancellation_text(short tag);
-std::string timer_text(const Timers::Timer& timer);
+// A place in the queue is made before it is needed, where running out of memory must not lose it.
+using MessageQueue = std::map<Rank, std::unique_ptr<Message>>;
+using QueueEntry = MessageQueue::node_type;
+
+QueueEntry new_entry(Message message);
+
+// The first `size` bytes of a structure of <zsysc.h>.
+template <class Structure>
+Text text_of(const Structure& message, std::size_t size = sizeof(Structure)) {
+  return {Bytes(bytes_of(message).substr(0, size)), kLayout<Structure>};
+}
+
+Text open_text(const OpenRequest& request, bool old_format);
+Text close_text(bool old_format);
+void set_tape_disposition(Text& close, short tape_disposition);
 
 }  // namespace guardian
 

@@ -1,6 +1,7 @@
 #include "porting/guardian/messaging/opener.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "porting/guardian/messaging/identity.h"
 #include "porting/guardian/messaging/receive_file.h"
@@ -17,13 +18,13 @@ constexpr std::size_t kBacklogLimit = 1 << 20;
 Opener::Opener(ReceiveFile& receive, Events& events)
     : Link(events, kBacklogLimit), receive_(receive), events_(events) {}
 
-bool Opener::on_frame(const Frame& frame, std::string_view payload) {
+bool Opener::on_frame(const Frame& frame, Payload payload) {
   // The requester's word orders it among those of this pass, but cannot put it before older ones.
   const Time earliest = std::max(latest_sent_, events_.previous_pass());
   latest_sent_ = std::max(earliest, std::min(frame.sent, events_.latest_pass()));
   switch (frame.kind) {
     case Kind::kOpen:
-      return state_ == State::kNew && on_open(frame, payload);
+      return state_ == State::kNew && on_open(frame, payload.view());
     case Kind::kCancel:
       if (state_ == State::kOpen) on_cancel(frame.id);
       return state_ == State::kOpen;
@@ -41,7 +42,8 @@ bool Opener::on_frame(const Frame& frame, std::string_view payload) {
 bool Opener::on_open(const Frame& frame, std::string_view payload) {
   const std::optional<OpenRequest> request = parse_open_request(payload);
   if (!request) return false;
-  origin_ = {handle_of(request->opener_sequence), request->filenum, -1, request->priority};
+  origin_ = {handle_of(request->opener_sequence), {}, request->filenum, -1, request->priority};
+  std::string_view(request->opener_name).copy(origin_.name.data(), origin_.name.size());
   nowait_depth_ = request->nowait_depth;
   if (request->server_sequence != kAnySequence && request->server_sequence != own_sequence()) {
     state_ = State::kRefused;
@@ -53,37 +55,57 @@ bool Opener::on_open(const Frame& frame, std::string_view payload) {
     if (receive_.has_been_read() || (request->options & ZSYS_VAL_OPENOPT_NOWAITOPEN) == 0)
       confirm();
   } else {
-    state_ = State::kOpening;
-    post(frame, open_text(*request, receive_.has_old_format()),
-         sizeof(zsys_ddl_smsg_open_reply_def));
+    state_ = guarded(State::kRefused, [&] {
+      close_ = receive_.new_close();
+      post(frame, open_text(*request, receive_.has_old_format()),
+           sizeof(zsys_ddl_smsg_open_reply_def));
+      return State::kOpening;
+    });
+    if (state_ == State::kRefused) reply_at_once(frame, kNoResources);
   }
   return true;
 }
 
-bool Opener::on_request(const Frame& frame, std::string_view payload) {
+bool Opener::on_request(const Frame& frame, Payload payload) {
   if (nowait_depth_ != 0 && unanswered_.size() >= nowait_depth_) return false;
-  if (frame.kind == Kind::kSetMode && receive_.suppresses_messages()) {
-    reply_at_once(frame, kSuppressed);
-  } else if (receive_.is_full()) {
-    reply_at_once(frame, kTooManyMessages);
-  } else {
-    std::string data(payload);
-    // Whatever the frame says, it cannot pass for another system message.
-    constexpr short kNumber = ZSYS_VAL_SMSG_SETMODE;
-    if (frame.kind == Kind::kSetMode) bytes_of(kNumber).copy(data.data(), sizeof(kNumber));
-    post(frame, std::move(data), frame.count);
-  }
+  if (unanswered_.contains(frame.id)) return false;
+  const Error error = guarded(kNoResources, [&] {
+    if (frame.kind > Kind::kWriteRead && receive_.suppresses_messages()) return kSuppressed;
+    if (receive_.is_full()) return kTooManyMessages;
+    return post(frame, text_of_request(frame.kind, payload), frame.count), kOk;
+  });
+  if (error != kOk) reply_at_once(frame, error);
   return true;
 }
 
-void Opener::post(const Frame& frame, std::string data, std::uint32_t max_reply) {
-  unanswered_.push_back(&receive_.post({.kind = frame.kind,
-                                        .data = std::move(data),
-                                        .origin = origin_,
-                                        .sync_id = frame.id,
-                                        .max_reply = max_reply,
-                                        .opener = this},
-                                       latest_sent_));
+Text Opener::text_of_request(Kind kind, Payload payload) const {
+  // Whatever the frame says, it cannot pass for another system message.
+  const auto numbered = [&]<class Structure>(Structure message, short number, std::size_t size) {
+    std::memcpy(&message, payload.view().data(), sizeof(message));
+    message.z_msgnumber = number;
+    return text_of(message, size);
+  };
+  if (kind == Kind::kControl) {
+    return numbered(zsys_ddl_smsg_control_def{}, ZSYS_VAL_SMSG_CONTROL, kControlLength);
+  }
+  if (kind == Kind::kSetMode) {
+    return numbered(zsys_ddl_smsg_setmode_def{}, ZSYS_VAL_SMSG_SETMODE,
+                    kSetModeLength - (receive_.wants_setmode_flags() ? 0 : sizeof(short)));
+  }
+  return {payload.take()};
+}
+
+void Opener::post(const Frame& frame, Text text, std::uint32_t max_reply) {
+  QueueEntry entry = new_entry({.kind = frame.kind,
+                                .text = std::move(text),
+                                .origin = origin_,
+                                .sync_id = frame.id,
+                                .max_reply = max_reply,
+                                .is_big_endian = frame.is_big_endian != 0,
+                                .transaction = frame.transaction,
+                                .opener = this});
+  unanswered_[frame.id] = entry.mapped().get();
+  receive_.post(std::move(entry), latest_sent_);
 }
 
 void Opener::confirm() {
@@ -95,15 +117,15 @@ void Opener::reply_at_once(const Frame& frame, Error error) {
 }
 
 void Opener::on_cancel(std::uint32_t id) {
-  const auto found = std::ranges::find(unanswered_, id, &Message::sync_id);
+  const auto found = unanswered_.find(id);
   if (found == unanswered_.end()) return;
-  Message& message = **found;
+  Message& message = *found->second;
   unanswered_.erase(found);
   receive_.withdraw(message, latest_sent_);
 }
 
 void Opener::answer(Message& message, std::string_view data, short error) {
-  unanswered_.erase(std::ranges::find(unanswered_, &message));
+  unanswered_.erase(message.sync_id);
   if (message.kind == Kind::kOpen) {
     state_ = error == kOk ? State::kOpen : State::kRefused;
     origin_ = message.origin;
@@ -111,16 +133,20 @@ void Opener::answer(Message& message, std::string_view data, short error) {
   }
   send({.kind = Kind::kReply,
         .id = message.sync_id,
-        .count = static_cast<std::uint16_t>(message.count_read),
-        .code = error},
+        .code = error,
+        .count = message.count_read},
        data);
+}
+
+void Opener::on_other_version(std::uint8_t version) {
+  if (state_ == State::kNew) send({.version = version, .kind = Kind::kReply, .code = kOtherVersion});
 }
 
 void Opener::on_closed() {
   // The requester's next open may have the same file number, so the close must keep its place.
   const Time when = has_sent_close_ ? latest_sent_ : events_.latest_pass();
-  for (Message* message : unanswered_) receive_.withdraw(*message, when);
-  if (state_ == State::kOpen) receive_.post_close(origin_, tape_disposition_, when);
+  for (const auto& [id, message] : unanswered_) receive_.withdraw(*message, when);
+  if (state_ == State::kOpen && close_) receive_.post_close(std::move(close_), origin_, tape_disposition_, when);
   receive_.remove(*this);
 }
 

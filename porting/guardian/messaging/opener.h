@@ -3,8 +3,8 @@
 #ifndef PORTING_GUARDIAN_MESSAGING_OPENER_H_
 #define PORTING_GUARDIAN_MESSAGING_OPENER_H_
 
+#include <map>
 #include <string_view>
-#include <vector>
 
 #include "porting/guardian/messaging/link.h"
 #include "porting/guardian/messaging/message.h"
@@ -26,12 +26,14 @@ class Opener final : public Link {
  private:
   enum class State { kNew, kOpening, kOpen, kRefused };
 
-  bool on_frame(const Frame& frame, std::string_view payload) override;
+  bool on_frame(const Frame& frame, Payload payload) override;
+  void on_other_version(std::uint8_t version) override;
   void on_closed() override;
   bool on_open(const Frame& frame, std::string_view payload);
-  bool on_request(const Frame& frame, std::string_view payload);
+  bool on_request(const Frame& frame, Payload payload);
+  Text text_of_request(Kind kind, Payload payload) const;
   void on_cancel(std::uint32_t id);
-  void post(const Frame& frame, std::string data, std::uint32_t max_reply);
+  void post(const Frame& frame, Text text, std::uint32_t max_reply);
   void reply_at_once(const Frame& frame, Error error);
 
   ReceiveFile& receive_;
@@ -43,7 +45,8 @@ class Opener final : public Link {
   std::size_t nowait_depth_ = 0;
   short tape_disposition_ = 0;
   Time latest_sent_ = 0;
-  std::vector<Message*> unanswered_;
+  std::map<std::uint32_t, Message*> unanswered_;  // By sync id.
+  QueueEntry close_;
 };
 
 }  // namespace guardian

@@ -19,7 +19,7 @@ Process& the_process();
 // Only what cannot wait for the child's first call, which may never come.
 void after_fork_in_child() {
   Link::close_all_sockets();
-  the_process().own_name.release();
+  the_process().own_name.disinherit();
   the_process().events.disown();
   has_owner = is_owner;
 }

@@ -6,9 +6,10 @@
 #include <cstddef>
 #include <optional>
 
+#include "porting/guardian/messaging/callers.h"
 #include "porting/guardian/messaging/directory.h"
 #include "porting/guardian/messaging/events.h"
-#include "porting/guardian/messaging/file.h"
+#include "porting/guardian/messaging/file_table.h"
 #include "porting/guardian/messaging/timers.h"
 
 namespace guardian {
@@ -21,8 +22,7 @@ struct Process {
   FileTable files;
   Timers timers;
   OwnName own_name;
-
-  Error last_error = kOk;  // The latest that belongs to no open file.
+  Callers callers;
 
   std::optional<std::size_t> incoming_limit;
   std::size_t outgoing_limit = 1023;

@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 #include <zsysc.h>
 
-#include <algorithm>
 #include <cstring>
 
 #include "porting/guardian/messaging/identity.h"
@@ -12,161 +11,167 @@ namespace guardian {
 
 namespace {
 
-// Cancelled requests that a stopped server has not taken are all that can pile up this high.
+constexpr int kMaxSyncDepth = 15;
+
+// A full nowait depth of the largest requests is half of this. The rest is for cancelled ones that
+// a stopped server has not taken.
 constexpr std::size_t kMaxBacklog = 64 << 20;
+
+std::optional<Kind> kind_of(Action action) {
+  switch (action) {
+    case Action::kRead:
+      return Kind::kRead;
+    case Action::kWrite:
+      return Kind::kWrite;
+    case Action::kWriteRead:
+      return Kind::kWriteRead;
+    case Action::kControl:
+      return Kind::kControl;
+    case Action::kSetMode:
+      return Kind::kSetMode;
+    default:
+      return std::nullopt;
+  }
+}
 
 }  // namespace
 
-ProcessFile::ProcessFile(Process& process, const ProcessName& name, const OpenRequest& request)
-    : File(process.files, request.filenum, full_text(name), request.nowait_depth),
+ProcessFile::ProcessFile(Process& process, const ProcessName& name, const Opening& opening)
+    : File(process, full_text(name), opening, {Device::kProcess}),
       Link(process.events, SIZE_MAX),
-      process_(process) {}
+      server_(name) {}
 
-Error ProcessFile::open(Process& process, const ProcessName& name, OpenRequest& request) {
-  if (name.name.empty()) return kNoSuchProcess;
-  request.filenum = process.files.free_number();
-  if (request.filenum < 0) return kNoResources;
-  NameEntry entry(name.name);
+std::optional<Error> ProcessFile::open(Process& process, std::string_view name, Opening& opening) {
+  const std::optional<ProcessName> server = parse_process_name(name);
+  if (!server) return std::nullopt;
+  if (opening.depth > kMaxSyncDepth) return kBadValue;
+  // The program may have set its name since it started. If that is refused, it opens unnamed.
+  if (!process.files.find(0)) process.own_name.claim_if_changed();
+  if (server->name.empty()) return kNoSuchProcess;
+  const auto file = std::make_shared<ProcessFile>(process, *server, opening);
   Descriptor socket;
-  if (const Error error = entry.connect(socket)) return error;
-  const auto file = std::make_shared<ProcessFile>(process, name, request);
-  if (!file->attach(std::move(socket))) return kNoResources;
-  process.files.insert(file);
-
-  request.opener_sequence = own_sequence();
-  request.server_sequence = name.sequence.value_or(kAnySequence);
-  request.priority = static_cast<std::int16_t>(-getpriority(PRIO_PROCESS, 0));
-  process.own_name.name().copy(request.opener_name, kMaxNameLength);
-  name.qualifier.copy(request.qualifier, kMaxQualifierLength);
-  const Error error = file->shake_hands(entry, request);
-  if (error != kOk && !file->is_closed()) process.files.close(request.filenum);
-  return error;
+  if (const Error error = file->entry_.emplace(file->server_.name).connect(socket)) return error;
+  return file->attach(std::move(socket)) ? add_file(process, file) : kNoResources;
 }
 
-Error ProcessFile::shake_hands(const NameEntry& entry, OpenRequest& request) {
-  const Operation opening{.kind = Kind::kOpen, .tag = ZSYS_VAL_AWAITIOTAG_OPEN};
-  const bool is_nowait_open = (request.options & ZSYS_VAL_OPENOPT_NOWAITOPEN) != 0;
-  if (is_nowait_open) {
-    start(opening);
-  } else {
-    begin(waited_.emplace_back(opening));
-  }
-  Operation& operation = (is_nowait_open ? operations_ : waited_).back();
-  send({.kind = Kind::kOpen, .sent = time_now()}, bytes_of(request));
+void ProcessFile::send_open(Operation& operation) {
+  OpenRequest request{.opener_sequence = own_sequence(),
+                      .server_sequence = server_.sequence.value_or(kAnySequence),
+                      .filenum = number(),
+                      .access = opening().access,
+                      .exclusion = opening().exclusion,
+                      .nowait_depth = opening().nowait_depth,
+                      .sync_depth = opening().depth,
+                      .options = opening().options,
+                      .priority = static_cast<std::int16_t>(-getpriority(PRIO_PROCESS, 0))};
+  process_.own_name.name().copy(request.opener_name, kMaxNameLength);
+  server_.qualifier.copy(request.qualifier, kMaxQualifierLength);
+  send({.kind = Kind::kOpen, .sent = arrival_time()}, bytes_of(request));
   // Looked at after sending, so that a server that has just opened $RECEIVE cannot miss both.
-  if (request.server_sequence == kAnySequence && entry.opens_at_once()) settle(operation, kOk);
-  return is_nowait_open ? kOk : await(operation).status.error;
+  if (!server_.sequence && entry_ && entry_->opens_at_once()) end(operation, kOk);
+  entry_.reset();
 }
 
-Error ProcessFile::admit(const Operation& operation) {
-  if (operation.kind == Kind::kOpen) return kOk;
-  if (!operations_.empty() && operations_.front().kind == Kind::kOpen) return kNotAllowed;
+Error ProcessFile::admit(const Request& request) {
+  if (!kind_of(request.action)) return kNotAllowed;
   // Another thread's SETMODE counts against the nowait depth, which the server enforces.
-  if (is_nowait() && !std::ranges::all_of(waited_, &Operation::done)) return kOperationsPending;
+  if (is_nowait() && has_waited_operations()) return kOperationsPending;
   if (process_.outgoing >= process_.outgoing_limit) return kTooManyMessages;
   return backlog() > kMaxBacklog ? kNoResources : kOk;
 }
 
 void ProcessFile::begin(Operation& operation) {
+  const std::optional<Kind> kind = kind_of(operation.action);
+  operation.id = kind ? sync_id_ + 1 : 0;
+  unanswered_[operation.id] = &operation;
+  sync_id_ = operation.id;
   ++process_.outgoing;
-  if (operation.kind == Kind::kOpen) return;
-  operation.id = ++sync_id_;
-  if (!attached()) return settle(operation, kPathDown);
-  send({.kind = operation.kind,
+  if (!kind) return send_open(operation);
+  if (!attached()) return end(operation, kPathDown);
+  const zsys_ddl_smsg_control_def control{ZSYS_VAL_SMSG_CONTROL, operation.function,
+                                          static_cast<short>(operation.parameter)};
+  send({.kind = *kind,
         .id = operation.id,
-        .count = static_cast<std::uint16_t>(operation.read_count),
-        .sent = time_now()},
-       {operation.buffer, operation.write_count});
+        .is_big_endian = operation.is_big_endian,
+        .count = operation.read_count,
+        .sent = arrival_time()},
+       kind == Kind::kControl ? bytes_of(control)
+                              : std::string_view(operation.source, operation.write_count));
 }
 
-Completion ProcessFile::perform(const Operation& operation) {
-  if (const Error error = admit(operation)) return {error};
-  begin(waited_.emplace_back(operation));
-  return await(waited_.back());
-}
-
-Completion ProcessFile::await(Operation& operation) {
-  Events& events = process_.events;
-  // With nothing else to attend to, reading the one socket saves a system call.
-  if (!events.parks_threads() && !any_backlog() && !table_.any_outstanding(true) &&
-      !table_.find(0)) {
+// With nothing else to attend to, reading the one socket saves a system call.
+void ProcessFile::wait_alone(Operation& operation) {
+  if (!process_.events.parks_threads() && !any_backlog() && !process_.files.any_outstanding(true) &&
+      !process_.files.find(0)) {
     while (!operation.done) receive_or_wait();
   }
-  const Error error = events.wait(&operation.waiter, kNever, [&] { return operation.done; });
-  if (error != kOk) abandon(operation);
-  const Completion completion = error != kOk ? Completion{error} : finish(operation);
-  waited_.erase(std::ranges::find(waited_, &operation, [](Operation& each) { return &each; }));
-  return completion;
 }
 
 Status ProcessFile::set_mode(Mode& mode) {
   if (mode.function == 30) return File::set_mode(mode);
-  zsys_ddl_smsg_setmode_def message{
-      ZSYS_VAL_SMSG_SETMODE, mode.function, mode.param1.value_or(0), mode.param2.value_or(0),
-      static_cast<short>((mode.param1 ? 4 : 0) | (mode.param2 ? 2 : 0) |
-                         (mode.wants_last ? 1 : 0))};
-  short words[kSetModeLength / 2];
-  std::memcpy(words, &message, sizeof(words));
-  const Completion reply = perform({.kind = Kind::kSetMode,
-                                    .buffer = reinterpret_cast<char*>(words),
-                                    .write_count = sizeof(words),
-                                    .read_count = 2 + sizeof(mode.last)});
-  if (reply.count == 2 + sizeof(mode.last)) std::memcpy(mode.last, &words[1], sizeof(mode.last));
-  return reply.status;
+  const int flags = (mode.param1 ? ZSYS_MSK_SETMD_PARM1_VALID : 0) |
+                    (mode.param2 ? ZSYS_MSK_SETMD_PARM2_VALID : 0) |
+                    (mode.wants_last ? ZSYS_MSK_SETMD_LPARM_VALID : 0);
+  const zsys_ddl_smsg_setmode_def message{ZSYS_VAL_SMSG_SETMODE, mode.function,
+                                          mode.param1.value_or(0), mode.param2.value_or(0),
+                                          static_cast<short>(flags)};
+  zsys_ddl_smsg_setmode_reply_def reply{};
+  const Completion completion = perform({.action = Action::kSetMode,
+                                         .source = bytes_of(message).data(),
+                                         .buffer = reinterpret_cast<char*>(&reply),
+                                         .write_count = sizeof(message),
+                                         .read_count = sizeof(reply)});
+  if (completion.count == sizeof(reply)) {
+    mode.last[0] = reply.z_param1;
+    mode.last[1] = reply.z_param2;
+  }
+  return completion.status;
 }
 
-Completion ProcessFile::finish(Operation& operation) {
-  operation.reply.copy(operation.buffer, operation.reply.size());
-  return {operation.status, operation.count};
+void ProcessFile::end(Operation& operation, Status status, std::uint32_t count) {
+  process_.outgoing -= unanswered_.erase(operation.id);
+  settle(operation, status, count);
 }
 
-void ProcessFile::settle(Operation& operation, Status status) {
-  if (std::exchange(operation.done, true)) return;
-  --process_.outgoing;
-  operation.status = status;
-  wake_all(operation.waiter);
-  if (is_nowait() && !is_closed()) announce();
+void ProcessFile::end_all(Error error) {
+  while (!unanswered_.empty()) end(*unanswered_.begin()->second, error);
 }
 
 void ProcessFile::abandon(Operation& operation) {
-  if (operation.kind == Kind::kOpen) {
+  if (operation.action == Action::kOpen) {
     detach();
   } else if (!operation.done) {
-    send({.kind = Kind::kCancel, .id = operation.id, .sent = time_now()});
+    send({.kind = Kind::kCancel, .id = operation.id, .sent = arrival_time()});
   }
-  settle(operation, kTimedOut);
+  end(operation, kTimedOut);
 }
 
 void ProcessFile::shut(short tape_disposition) {
-  send({.kind = Kind::kClose, .code = tape_disposition, .sent = time_now()});
+  send({.kind = Kind::kClose, .code = tape_disposition, .sent = arrival_time()});
   detach();
-  for (Operation& operation : operations_) settle(operation, kNotOpen);
-  for (Operation& operation : waited_) settle(operation, kNotOpen);
+  end_all(kNotOpen);
 }
 
-bool ProcessFile::on_frame(const Frame& frame, std::string_view payload) {
+bool ProcessFile::on_frame(const Frame& frame, Payload payload) {
   if (frame.kind != Kind::kReply) return false;
-  for (std::list<Operation>* list : {&operations_, &waited_}) {
-    for (Operation& operation : *list) {
-      if (operation.done || operation.id != frame.id) continue;
-      if (payload.size() > operation.read_count) return false;
-      // A parked thread's buffer may be away, or the thread may have been killed.
-      if (list == &waited_ && process_.events.parks_threads()) {
-        operation.reply = payload;
-      } else {
-        payload.copy(operation.buffer, payload.size());
-      }
-      operation.count = operation.kind == Kind::kWrite ? frame.count : payload.size();
-      settle(operation, Status::from_server(frame.code));
-      return operation.kind != Kind::kOpen || frame.code == kOk;
-    }
+  const auto found = unanswered_.find(frame.id);
+  // It crossed a cancellation, or answers an open that did not wait.
+  if (found == unanswered_.end()) return true;
+  Operation& operation = *found->second;
+  if (frame.length > operation.read_count) return false;
+  // A parked thread's buffer may be away, or the thread may have been killed.
+  if (!operation.is_waited || !process_.events.parks_threads()) {
+    payload.view().copy(operation.buffer, frame.length);
+  } else if (!guarded(false, [&] { return operation.input = payload.take(), true; })) {
+    return end(operation, kNoResources), true;
   }
-  return true;  // It crossed a cancellation, or answers an open that did not wait.
+  end(operation, Status::from_server(frame.code),
+      operation.action == Action::kWrite ? frame.count : frame.length);
+  return operation.action != Action::kOpen || frame.code == kOk;
 }
 
-void ProcessFile::on_closed() {
-  for (Operation& operation : operations_) settle(operation, kPathDown);
-  for (Operation& operation : waited_) settle(operation, kPathDown);
-}
+void ProcessFile::on_other_version(std::uint8_t /*version*/) { end_all(kOtherVersion); }
+
+void ProcessFile::on_closed() { end_all(kPathDown); }
 
 }  // namespace guardian

@@ -3,9 +3,10 @@
 #ifndef PORTING_GUARDIAN_MESSAGING_PROCESS_FILE_H_
 #define PORTING_GUARDIAN_MESSAGING_PROCESS_FILE_H_
 
+#include <map>
 #include <memory>
 
-#include "porting/guardian/messaging/file.h"
+#include "porting/guardian/messaging/file_kinds.h"
 #include "porting/guardian/messaging/link.h"
 #include "porting/guardian/messaging/process.h"
 #include "porting/guardian/protocol/frame.h"
@@ -15,32 +16,31 @@ namespace guardian {
 
 class ProcessFile final : public File, private Link {
  public:
-  // `request` has the arguments of FILE_OPEN_, and the rest is filled in here. On success its
-  // filenum is the new file's.
-  static Error open(Process& process, const ProcessName& name, OpenRequest& request);
+  static FileKind::Open open;
 
-  ProcessFile(Process& process, const ProcessName& name, const OpenRequest& request);
+  ProcessFile(Process& process, const ProcessName& name, const Opening& opening);
 
-  Completion perform(const Operation& operation) override;
   Status set_mode(Mode& mode) override;
 
  private:
-  Error admit(const Operation& operation) override;
+  Error admit(const Request& request) override;
   void begin(Operation& operation) override;
-  bool is_finished(const Operation& operation) override { return operation.done; }
-  Completion finish(Operation& operation) override;
+  [[nodiscard]] bool opens_later() const override { return true; }
   void abandon(Operation& operation) override;
   void shut(short tape_disposition) override;
+  void wait_alone(Operation& operation) override;
 
-  bool on_frame(const Frame& frame, std::string_view payload) override;
+  bool on_frame(const Frame& frame, Payload payload) override;
+  void on_other_version(std::uint8_t version) override;
   void on_closed() override;
 
-  Error shake_hands(const NameEntry& entry, OpenRequest& request);
-  Completion await(Operation& operation);
-  void settle(Operation& operation, Status status);
+  void send_open(Operation& operation);
+  void end(Operation& operation, Status status, std::uint32_t count = 0);
+  void end_all(Error error);
 
-  Process& process_;
-  std::list<Operation> waited_;  // Several threads may be parked in one waited file.
+  const ProcessName server_;
+  std::optional<NameEntry> entry_;                  // Until the open is sent.
+  std::map<std::uint32_t, Operation*> unanswered_;  // By sync id.
   std::uint32_t sync_id_ = 0;
 };
 

@@ -11,10 +11,10 @@ constexpr std::size_t kDefaultIncomingLimit = 255;
 constexpr short kReportCancellations = 4;
 
 bool is_request(const Message& message) {
-  return !message.is_system() || message.kind == Kind::kSetMode;
+  return !message.is_system() || message.kind == Kind::kSetMode || message.kind == Kind::kControl;
 }
 
-zsys_ddl_recvinformation2_def info_of(const Message& message) {
+ReceiveInfo info_of(const Message& message) {
   zsys_ddl_recvinformation2_def info{};
   info.z_iotype = message.is_system() ? short{0} : static_cast<short>(message.kind);
   info.z_filenum = message.origin.filenum;
@@ -23,33 +23,35 @@ zsys_ddl_recvinformation2_def info_of(const Message& message) {
   info.z_maxreplycount = static_cast<std::int32_t>(message.max_reply);
   info.z_syncid = message.sync_id;
   info.z_sender = message.origin.process;
-  return info;
+  return {info, message.origin.name, message.is_big_endian, message.transaction};
 }
 
 }  // namespace
 
-ReceiveFile::ReceiveFile(Process& process, int nowait_depth, int receive_depth, int options)
-    : File(process.files, 0, "$RECEIVE", nowait_depth),
-      process_(process),
-      options_(options),
+ReceiveFile::ReceiveFile(Process& process, const Opening& opening)
+    : File(process, "$RECEIVE", opening, {Device::kReceive}),
       listener_(process.events, [this](Descriptor socket) { accept(std::move(socket)); }),
-      by_tag_(receive_depth),
-      latest_info_(info_of({})) {
-  for (int tag = receive_depth - 1; tag >= 0; --tag) free_tags_.push_back(static_cast<short>(tag));
+      by_tag_(opening.depth) {
+  for (int tag = opening.depth - 1; tag >= 0; --tag) free_tags_.push_back(static_cast<short>(tag));
 }
 
-Error ReceiveFile::open(Process& process, int nowait_depth, int receive_depth, int options) {
+std::optional<Error> ReceiveFile::open(Process& process, std::string_view name, Opening& opening) {
+  constexpr int kNeedMessages = ZSYS_VAL_OPENOPT_NOTRANS | ZSYS_VAL_OPENOPT_LOCALESUPPORT;
+  if (!is_receive(name)) return std::nullopt;
+  if (opening.nowait_depth > 1) return kTooManyOperations;
+  if ((opening.options & ZSYS_VAL_OPENOPT_NOSYSTEMMSGS) != 0 &&
+      (opening.options & kNeedMessages) != 0) {
+    return kBadValue;
+  }
   if (process.files.find(0)) return kInUse;
   OwnName& own_name = process.own_name;
   if (const Error error = own_name.claim()) return error;
-  const auto file = std::make_shared<ReceiveFile>(process, nowait_depth, receive_depth, options);
+  opening.filenum = 0;
+  const auto file = std::make_shared<ReceiveFile>(process, opening);
   if (own_name.listener() >= 0 && !file->listener_.start(own_name.listener())) return kNoResources;
-  process.files.insert(file);
+  if (const Error error = add_file(process, file)) return error;
   own_name.set_opens_at_once(file->suppresses_messages());
   file->on_timers_changed();
-  if ((options & ZSYS_VAL_OPENOPT_NOWAITOPEN) != 0) {
-    file->start({.kind = Kind::kOpen, .tag = ZSYS_VAL_AWAITIOTAG_OPEN});
-  }
   process.events.serve(0);  // For the openers that have been waiting.
   return kOk;
 }
@@ -69,10 +71,13 @@ void ReceiveFile::shut(short /*tape_disposition*/) {
 }
 
 void ReceiveFile::accept(Descriptor socket) {
-  auto owned = std::make_unique<Opener>(*this, process_.events);
-  Opener* opener = owned.get();
-  if (!opener->attach(std::move(socket))) return;
-  openers_.emplace(opener, std::move(owned));
+  const auto add = [&] {
+    auto owned = std::make_unique<Opener>(*this, process_.events);
+    Opener* opener = owned.get();
+    if (!opener->attach(std::move(socket))) return false;
+    return openers_.emplace(opener, std::move(owned)).second;
+  };
+  if (!guarded(false, add)) return;
   // Read here, its open could overtake a close that came after this pass began.
   process_.events.look_again();
 }
@@ -95,22 +100,25 @@ void ReceiveFile::offer_message() {
   if (has_had_waited_readx_ && free_tags_.empty() && !by_tag_.empty()) wake_all(waiters());
 }
 
-Message& ReceiveFile::post(Message message, Time sent) {
+Message& ReceiveFile::post(QueueEntry entry, Time sent) {
+  Message& message = *entry.mapped();
   ++serial_;
-  message.rank = rank_of(message.origin, sent);
+  entry.key() = message.rank = rank_of(message.origin, sent);
   if (is_request(message)) ++requests_;
-  auto& slot = queue_[message.rank];
-  slot = std::make_unique<Message>(std::move(message));
+  queue_.insert(std::move(entry));
   offer_message();
-  return *slot;
+  return message;
 }
 
-void ReceiveFile::post_close(const Origin& origin, short tape_disposition, Time when) {
-  if (suppresses_messages()) return;
-  post({.kind = Kind::kClose,
-        .data = close_text(tape_disposition, has_old_format()),
-        .origin = origin},
-       when);
+QueueEntry ReceiveFile::new_close() const {
+  return new_entry({.kind = Kind::kClose, .text = close_text(has_old_format())});
+}
+
+void ReceiveFile::post_close(QueueEntry close, const Origin& origin, short tape_disposition,
+                             Time when) {
+  close.mapped()->origin = origin;
+  set_tape_disposition(close.mapped()->text, tape_disposition);
+  post(std::move(close), when);
 }
 
 void ReceiveFile::withdraw(Message& message, Time when) {
@@ -122,8 +130,10 @@ void ReceiveFile::withdraw(Message& message, Time when) {
   message.opener = nullptr;
   message.cancelled = true;
   if ((message_modes_ & kReportCancellations) != 0) {
-    message.cancellation_notice =
-        post({.kind = Kind::kCancel, .data = cancellation_text(message.tag)}, when).rank;
+    const zsys_ddl_smsg_qmsgcancelled_def notice{ZSYS_VAL_SMSG_QMSGCANCELLED, message.tag};
+    message.cancellation_notice = guarded(std::nullopt, [&] {
+      return std::optional(post({.kind = Kind::kCancel, .text = text_of(notice)}, when).rank);
+    });
   }
 }
 
@@ -147,30 +157,30 @@ bool ReceiveFile::on_ready(std::uint32_t /*epoll_events*/) {
 
 // ---- Reading ----
 
-Error ReceiveFile::admit(const Operation& operation) {
-  if (operation.kind != Kind::kWriteRead) return kOk;
-  if (by_tag_.empty()) return kNotAllowed;
+Error ReceiveFile::admit(const Request& request) {
+  if (request.action == Action::kRead) return kOk;
+  if (request.action != Action::kReadUpdate || by_tag_.empty()) return kNotAllowed;
   return free_tags_.empty() ? kNoMessageTag : kOk;
 }
 
-void ReceiveFile::begin(Operation& operation) {
-  if (operation.kind == Kind::kOpen || std::exchange(has_been_read_, true)) return;
+void ReceiveFile::begin(Operation& /*operation*/) {
+  if (std::exchange(has_been_read_, true)) return;
   for (const auto& [opener, owner] : openers_) opener->confirm();
 }
 
 bool ReceiveFile::is_finished(const Operation& operation) {
-  if (operation.kind == Kind::kOpen) return true;
-  return has_message() && (operation.kind == Kind::kRead || !free_tags_.empty());
+  if (operation.action == Action::kOpen) return true;
+  return has_message() && (operation.action == Action::kRead || !free_tags_.empty());
 }
 
-Completion ReceiveFile::perform(const Operation& operation) {
-  Operation read = operation;
+Completion ReceiveFile::perform(const Request& request) {
+  Operation read(request, true);
   Error error = admit(read);
   if (error == kOk) {
     begin(read);
-    has_had_waited_readx_ |= read.kind == Kind::kRead;
+    has_had_waited_readx_ |= read.action == Action::kRead;
     error = process_.events.wait_afresh(&waiters(), kNever,
-                                        [&] { return is_closed() || is_finished(operation); });
+                                        [&] { return is_closed() || is_finished(read); });
   }
   if (is_closed()) return {kNotOpen};
   const Completion completion = error == kOk ? finish(read) : Completion{error};
@@ -182,8 +192,10 @@ std::unique_ptr<Message> ReceiveFile::take_next() {
   Timers& timers = process_.timers;
   if (timer_is_due() &&
       (queue_.empty() || rank_of({}, timers.first_expiry()) < queue_.begin()->first)) {
-    auto message = std::make_unique<Message>(
-        Message{.kind = Kind::kReply, .data = timer_text(timers.take_first())});
+    const Timers::Timer timer = timers.first();
+    const zsys_ddl_smsg_timesignal_def text{ZSYS_VAL_SMSG_TIMESIGNAL, timer.param1, timer.param2};
+    auto message = std::make_unique<Message>(Message{.kind = Kind::kReply, .text = text_of(text)});
+    timers.cancel(timer.tag);
     on_timers_changed();
     return message;
   }
@@ -191,21 +203,29 @@ std::unique_ptr<Message> ReceiveFile::take_next() {
 }
 
 Completion ReceiveFile::finish(Operation& operation) {
-  if (operation.kind == Kind::kOpen) return {kOk};
-  std::unique_ptr<Message> message = take_next();
-  message->count_read = message->data.copy(operation.buffer, operation.read_count);
-  std::string().swap(message->data);
+  if (operation.action == Action::kOpen) return {kOk};
+  std::unique_ptr<Message> message = guarded(nullptr, [&] { return take_next(); });
+  if (!message) return {kNoResources};
+  Text text = std::move(message->text);
+  if (operation.is_big_endian) reorder(text.bytes.data(), text.bytes.size(), text.layout);
+  message->count_read = text.bytes.view().copy(operation.buffer, operation.read_count);
   const Completion completion{message->is_system() ? kSystemMessage : kOk, message->count_read};
-  if (operation.kind == Kind::kRead) {
-    latest_info_ = info_of(*message);
+  if (operation.action == Action::kRead) {
+    process_.callers.note_received(*this, info_of(*message));
     answer(*message, {}, kOk);
   } else {
-    message->tag = free_tags_.back();
+    const short tag = message->tag = free_tags_.back();
     free_tags_.pop_back();
-    latest_info_ = info_of(*message);
-    by_tag_[latest_info_.z_messagetag] = std::move(message);
+    sum_of_used_tags_ += tag;
+    process_.callers.note_received(*this, info_of(*message));
+    by_tag_[tag] = std::move(message);
   }
   return completion;
+}
+
+ReceiveInfo ReceiveFile::latest_info() const {
+  const ReceiveInfo* info = process_.callers.received(*this);
+  return info != nullptr ? *info : info_of({});
 }
 
 // ---- Answering ----
@@ -214,21 +234,22 @@ const Message* ReceiveFile::unanswered(long long tag) const {
   return tag >= 0 && tag < std::ssize(by_tag_) ? by_tag_[tag].get() : nullptr;
 }
 
-Completion ReceiveFile::reply(std::optional<long long> tag, std::string_view data, short error) {
+Completion ReceiveFile::reply(std::optional<long long> tag, std::string_view data,
+                              bool is_big_endian, short error) {
   if (by_tag_.empty()) return {kNotAllowed};
-  if (!tag) {
-    if (by_tag_.size() - free_tags_.size() > 1) return {kMissingParameter};
-    tag = latest_info_.z_messagetag;
-    if (unanswered(*tag) == nullptr) {
-      tag = std::ranges::find_if(by_tag_, [](const auto& held) { return held != nullptr; }) -
-            by_tag_.begin();
-    }
-  }
-  if (unanswered(*tag) == nullptr) return {kNoMessageTag};
-  const std::unique_ptr<Message> message = std::move(by_tag_[*tag]);
+  if (!tag && by_tag_.size() - free_tags_.size() > 1) return {kMissingParameter};
+  const long long chosen = tag.value_or(sum_of_used_tags_);
+  if (unanswered(chosen) == nullptr) return {kNoMessageTag};
+  const std::unique_ptr<Message> message = std::move(by_tag_[chosen]);
   free_tags_.push_back(message->tag);
+  sum_of_used_tags_ -= message->tag;
   // Unread, it would soon name the tag's next message.
   if (message->cancellation_notice) queue_.erase(*message->cancellation_notice);
+  char words[sizeof(zsys_ddl_smsg_setmode_reply_def)];  // The longest that the system reads.
+  if (is_big_endian && message->is_system()) {
+    data = {words, data.copy(words, sizeof(words))};
+    reorder_words(words, data.size());
+  }
   const std::uint32_t count = answer(*message, data, error);
   if (has_message()) announce();  // A reader may have been waiting for the tag.
   return {kOk, count};
@@ -243,7 +264,7 @@ std::uint32_t ReceiveFile::answer(Message& message, std::string_view data, short
     if (error == kOk && data.size() > sizeof(reply)) error = kBadCount;
     // The server has now counted an opener that is gone.
     if (error == kOk && message.cancelled) {
-      post_close(message.origin, 0, process_.events.latest_pass());
+      guarded(false, [&] { return post_close(new_close(), message.origin, 0, arrival_time()), true; });
     }
   }
   data = data.substr(0, message.max_reply);

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "porting/guardian/messaging/file.h"
+#include "porting/guardian/messaging/file_kinds.h"
 #include "porting/guardian/messaging/listener.h"
 #include "porting/guardian/messaging/message.h"
 #include "porting/guardian/messaging/opener.h"
@@ -24,49 +24,53 @@ constexpr int kMaxReceiveDepth = 4047;
 
 class ReceiveFile final : public File, private Events::Source {
  public:
-  static Error open(Process& process, int nowait_depth, int receive_depth, int options);
+  static FileKind::Open open;
 
   // Null if it is not open.
   static std::shared_ptr<ReceiveFile> find(const Process& process);
 
-  ReceiveFile(Process& process, int nowait_depth, int receive_depth, int options);
+  ReceiveFile(Process& process, const Opening& opening);
 
   // ---- For the calls ----
 
-  Completion perform(const Operation& operation) override;
+  Completion perform(const Request& request) override;
   Status set_mode(Mode& mode) override;
-  Completion reply(std::optional<long long> tag, std::string_view data, short error);
+  Completion reply(std::optional<long long> tag, std::string_view data, bool is_big_endian, short error);
 
   // Null unless the tag is that of an unanswered message.
   [[nodiscard]] const Message* unanswered(long long tag) const;
-  [[nodiscard]] const zsys_ddl_recvinformation2_def& latest_info() const { return latest_info_; }
+
+  // Of the message that the caller read last.
+  [[nodiscard]] ReceiveInfo latest_info() const;
 
   void on_timers_changed();
 
   // ---- For the openers ----
 
   [[nodiscard]] bool suppresses_messages() const {
-    return (options_ & ZSYS_VAL_OPENOPT_NOSYSTEMMSGS) != 0;
+    return (opening().options & ZSYS_VAL_OPENOPT_NOSYSTEMMSGS) != 0;
   }
   [[nodiscard]] bool has_old_format() const {
-    return (options_ & ZSYS_VAL_OPENOPT_OLDFMTSYSMSG) != 0;
+    return (opening().options & ZSYS_VAL_OPENOPT_OLDFMTSYSMSG) != 0;
   }
+  [[nodiscard]] bool wants_setmode_flags() const { return (message_modes_ & 1) != 0; }
   [[nodiscard]] bool has_been_read() const { return has_been_read_; }
   [[nodiscard]] bool is_full() const;
 
-  Message& post(Message message, Time sent);
-  void post_close(const Origin& origin, short tape_disposition, Time when);
+  Message& post(Message message, Time sent) { return post(new_entry(std::move(message)), sent); }
+  Message& post(QueueEntry entry, Time sent);
+  [[nodiscard]] QueueEntry new_close() const;
+  void post_close(QueueEntry close, const Origin& origin, short tape_disposition, Time when);
 
   // Its requester no longer wants the message answered. If it is unread, this destroys it.
   void withdraw(Message& message, Time when);
   void remove(Opener& opener) { openers_.erase(&opener); }
 
  private:
-  Error admit(const Operation& operation) override;
+  Error admit(const Request& request) override;
   void begin(Operation& operation) override;
   bool is_finished(const Operation& operation) override;
   Completion finish(Operation& operation) override;
-  void abandon(Operation& /*operation*/) override {}
   void shut(short tape_disposition) override;
   bool on_ready(std::uint32_t epoll_events) override;
 
@@ -79,19 +83,17 @@ class ReceiveFile final : public File, private Events::Source {
   std::uint32_t answer(Message& message, std::string_view data, short error);
   void count_out(const Message& message);
 
-  Process& process_;
-  const int options_;
   Listener listener_;
   std::map<Opener*, std::unique_ptr<Opener>> openers_;
 
-  std::map<Rank, std::unique_ptr<Message>> queue_;
+  MessageQueue queue_;
   std::uint64_t serial_ = 0;
   bool has_been_read_ = false;
   bool has_had_waited_readx_ = false;
   std::vector<std::unique_ptr<Message>> by_tag_;
   std::vector<short> free_tags_;
+  int sum_of_used_tags_ = 0;  // So, while there is just one, that tag.
   std::size_t requests_ = 0;  // Unread or unanswered.
-  zsys_ddl_recvinformation2_def latest_info_{};
 
   short by_priority_ = 0;    // SETMODE 36
   short message_modes_ = 0;  // SETMODE 80

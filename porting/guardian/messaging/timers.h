@@ -4,9 +4,11 @@
 #ifndef PORTING_GUARDIAN_MESSAGING_TIMERS_H_
 #define PORTING_GUARDIAN_MESSAGING_TIMERS_H_
 
+#include <bit>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "porting/guardian/messaging/events.h"
 
@@ -22,42 +24,60 @@ class Timers {
 
   // The new timer's tag, if there is a free one.
   std::optional<short> set(Time expiry, short param1, std::int32_t param2) {
-    if (by_tag_.size() == INT16_MAX) return std::nullopt;
-    // Tags go round, so that cancelling a spent one seldom hits a new timer.
-    do {
-      latest_tag_ = static_cast<short>((latest_tag_ % INT16_MAX) + 1);
-    } while (by_tag_.contains(latest_tag_));
-    by_tag_[latest_tag_] = by_expiry_.emplace(expiry, Timer{latest_tag_, param1, param2});
-    return latest_tag_;
+    const bool reuses = slots_.size() - by_expiry_.size() > kRestingTags || slots_.size() == INT16_MAX;
+    if (reuses && first_free_ == 0) return std::nullopt;
+    if (!reuses) slots_.reserve(std::bit_ceil(slots_.size() + 1));
+    const short tag = reuses ? first_free_ : static_cast<short>(slots_.size() + 1);
+    const auto timer = by_expiry_.emplace(expiry, Timer{tag, param1, param2});
+    if (reuses) {
+      first_free_ = slots_[tag - 1].next_free;
+      slots_[tag - 1].timer = timer;
+    } else {
+      slots_.push_back({timer});
+    }
+    return tag;
   }
 
   bool cancel(short tag) {
-    const auto found = by_tag_.find(tag);
-    if (found == by_tag_.end()) return false;
-    by_expiry_.erase(found->second);
-    by_tag_.erase(found);
+    if (tag < 1 || tag > std::ssize(slots_)) return false;
+    const auto timer = slots_[tag - 1].timer;
+    if (!timer) return false;
+    by_expiry_.erase(*timer);
+    release(tag);
     return true;
   }
 
   void cancel_all() {
-    by_tag_.clear();
-    by_expiry_.clear();
+    while (!by_expiry_.empty()) cancel(first().tag);
   }
 
   [[nodiscard]] Time first_expiry() const {
     return by_expiry_.empty() ? kNever : by_expiry_.begin()->first;
   }
 
-  Timer take_first() {
-    const Timer timer = by_expiry_.begin()->second;
-    cancel(timer.tag);
-    return timer;
-  }
+  [[nodiscard]] const Timer& first() const { return by_expiry_.begin()->second; }
 
  private:
-  std::multimap<Time, Timer> by_expiry_;
-  std::map<short, decltype(by_expiry_)::iterator> by_tag_;
-  short latest_tag_ = 0;
+  using ByExpiry = std::multimap<Time, Timer>;
+
+  // Free tags queue up, so that cancelling a spent one seldom hits a new timer.
+  static constexpr std::size_t kRestingTags = 4096;
+
+  struct Slot {
+    std::optional<ByExpiry::iterator> timer;
+    short next_free = 0;
+  };
+
+  void release(short tag) {
+    slots_[tag - 1] = {};
+    (first_free_ == 0 ? first_free_ : slots_[last_free_ - 1].next_free) = tag;
+    last_free_ = tag;
+  }
+
+  ByExpiry by_expiry_;
+  std::vector<Slot> slots_;  // By tag, from 1.
+  short first_free_ = 0;
+  short last_free_ = 0;
 };
 
 }  // namespace guardian

@@ -1,26 +1,21 @@
 #include "porting/guardian/protocol/frame.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace guardian {
 
 namespace {
 
-Frame header_of(std::string_view bytes) {
-  Frame frame;
-  std::memcpy(&frame, bytes.data(), sizeof(frame));
-  return frame;
-}
-
 bool is_well_formed(const Frame& frame) {
-  if (frame.mark != kFrameMark || frame.version != kFrameVersion || frame.count > kMaxCount) {
+  if (frame.mark != kFrameMark || frame.version != kFrameVersion || frame.count > kMaxLargeCount) {
     return false;
   }
   switch (frame.kind) {
     case Kind::kWrite:
     case Kind::kWriteRead:
     case Kind::kReply:
-      return frame.length <= kMaxCount;
+      return frame.length <= kMaxLargeCount;
     case Kind::kRead:
     case Kind::kCancel:
     case Kind::kClose:
@@ -29,6 +24,8 @@ bool is_well_formed(const Frame& frame) {
       return frame.length == sizeof(OpenRequest);
     case Kind::kSetMode:
       return frame.length == kSetModeLength;
+    case Kind::kControl:
+      return frame.length == kControlLength;
   }
   return false;
 }
@@ -52,32 +49,41 @@ std::optional<OpenRequest> parse_open_request(std::string_view payload) {
   return request;
 }
 
+std::span<char> FrameReader::room() {
+  if (gathered_ < sizeof(Frame)) return {};
+  return std::span(payload_.data(), payload_.size()).subspan(gathered_ - sizeof(Frame));
+}
+
 bool FrameReader::feed(std::string_view bytes, Handler& handler) {
-  // Fills the partial frame up to `size`, and tells whether it got there.
-  const auto gather = [&](std::size_t size) {
-    const std::string_view part =
-        bytes.substr(0, size > partial_.size() ? size - partial_.size() : 0);
-    partial_.append(part);
-    bytes.remove_prefix(part.size());
-    return partial_.size() >= size;
+  const auto gather = [&](std::span<char> place) {
+    const std::size_t size = std::min(place.size(), bytes.size());
+    if (place.data() != bytes.data()) bytes.copy(place.data(), size);
+    bytes.remove_prefix(size);
+    gathered_ += size;
+    return size == place.size();
   };
   while (!bytes.empty()) {
-    const bool in_place = partial_.empty() && bytes.size() >= sizeof(Frame);
-    if (!in_place && !gather(sizeof(Frame))) break;
-    const Frame frame = header_of(in_place ? bytes : partial_);
-    if (!is_well_formed(frame)) return false;
-    const std::size_t size = sizeof(Frame) + frame.length;
-    if (in_place && bytes.size() >= size) {
-      if (!handler.on_frame(frame, bytes.substr(sizeof(Frame), frame.length))) return false;
-      bytes.remove_prefix(size);
-      continue;
+    if (gathered_ < sizeof(Frame)) {
+      const bool is_whole =
+          gather(std::span(reinterpret_cast<char*>(&frame_), sizeof(Frame)).subspan(gathered_));
+      // Another version's header may be shorter.
+      if (frame_.mark == kFrameMark && frame_.version != kFrameVersion) {
+        return handler.on_other_version(frame_.version), false;
+      }
+      if (!is_whole) break;
+      if (!is_well_formed(frame_)) return false;
+      if (bytes.size() >= frame_.length) {
+        gathered_ = 0;
+        if (!handler.on_frame(frame_, Payload(bytes.substr(0, frame_.length)))) return false;
+        bytes.remove_prefix(frame_.length);
+        continue;
+      }
+      payload_ = Bytes(frame_.length);
     }
-    partial_.reserve(size);
-    if (!gather(size)) break;
-    // An idle open keeps no buffer.
-    std::string whole;
-    whole.swap(partial_);
-    if (!handler.on_frame(frame, std::string_view(whole).substr(sizeof(Frame)))) return false;
+    if (!gather(room())) break;
+    gathered_ = 0;
+    Bytes whole = std::move(payload_);  // An idle open keeps no buffer.
+    if (!handler.on_frame(frame_, Payload(whole.view(), &whole))) return false;
   }
   return true;
 }

@@ -1,6 +1,6 @@
 // What crosses the stream socket of one open, in host byte order. Both ends are on one machine.
 //
-//   requester: kOpen, then any of kWrite, kRead, kWriteRead, kSetMode and kCancel, then kClose
+//   requester: kOpen, then any requests and kCancel, then kClose
 //   server:    one kReply for each open or request that was not cancelled, in any order
 
 #ifndef PORTING_GUARDIAN_PROTOCOL_FRAME_H_
@@ -9,16 +9,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <span>
 #include <string_view>
 
+#include "porting/guardian/protocol/bytes.h"
 #include "porting/guardian/protocol/name.h"
 
 namespace guardian {
 
 constexpr std::uint8_t kFrameMark = 'G';
-constexpr std::uint8_t kFrameVersion = 1;
-constexpr std::uint32_t kMaxCount = 57344;
+constexpr std::uint8_t kFrameVersion = 2;
+constexpr std::uint32_t kMaxCount = 57344;  // Of the calls with 16-bit counts.
+constexpr std::uint32_t kMaxLargeCount = 2 << 20;
 constexpr int kMaxNowaitDepth = 15;
 
 // The first three are also the I/O types of receive-info.
@@ -31,20 +33,25 @@ enum class Kind : std::uint16_t {
   kCancel,
   kClose,
   kReply,
+  kControl,
 };
 
-// `length` bytes of payload follow.
+// `length` bytes of payload follow. Every version keeps the first 16 bytes, so that a server can
+// refuse an open in the opener's own version.
 struct Frame {
   std::uint8_t mark = kFrameMark;
   std::uint8_t version = kFrameVersion;
   Kind kind{};
   std::uint32_t id = 0;  // The request's sync id; 0 for the open.
   std::uint32_t length = 0;
-  std::uint16_t count = 0;  // Of a request, the longest reply; of a reply, the bytes read.
-  std::int16_t code = 0;    // Of a reply, the error; of a close, the tape disposition.
-  std::int64_t sent = 0;    // On the monotonic clock. It orders the requests of different opens.
+  std::uint16_t is_big_endian = 0;  // The payload is from a TAL program's memory.
+  std::int16_t code = 0;            // Of a reply, the error; of a close, the tape disposition.
+  std::uint32_t count = 0;          // Of a request, the longest reply; of a reply, the bytes read.
+  std::uint32_t spare = 0;
+  std::int64_t sent = 0;  // On the monotonic clock. It orders the requests of different opens.
+  std::uint64_t transaction = 0;  // That a request is part of, if any.
   // Keeps the payload aligned. Otherwise the kernel's copy is far slower on some CPUs.
-  std::uint64_t spare = 0;
+  std::uint64_t padding[3] = {};
 };
 
 constexpr std::uint64_t kAnySequence = UINT64_MAX;
@@ -64,17 +71,28 @@ struct OpenRequest {
   char qualifier[kMaxQualifierLength + 1] = {};
 };
 
-// The payload of kSetMode is its system message.
+// The payloads of kSetMode and kControl are their system messages.
 constexpr std::uint32_t kSetModeLength = 10;
+constexpr std::uint32_t kControlLength = 6;
 
-static_assert(sizeof(Frame) == 32 && sizeof(OpenRequest) == 56, "no padding may cross the socket");
-
-template <class Plain>
-std::string_view bytes_of(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof(value)};
-}
+static_assert(sizeof(Frame) == 64 && sizeof(OpenRequest) == 56, "no padding may cross the socket");
 
 std::optional<OpenRequest> parse_open_request(std::string_view payload);
+
+// A frame's payload, for as long as its handler runs.
+class Payload {
+ public:
+  explicit Payload(std::string_view view, Bytes* owner = nullptr) : view_(view), owner_(owner) {}
+
+  [[nodiscard]] std::string_view view() const { return view_; }
+
+  // To keep. One that came in parts is not copied again.
+  [[nodiscard]] Bytes take() const { return owner_ != nullptr ? std::move(*owner_) : Bytes(view_); }
+
+ private:
+  std::string_view view_;
+  Bytes* owner_;
+};
 
 // Cuts a stream into frames. It never holds more than one, and judges a frame by its header alone.
 class FrameReader {
@@ -82,7 +100,10 @@ class FrameReader {
   class Handler {
    public:
     // False if the frame has no place here.
-    virtual bool on_frame(const Frame& frame, std::string_view payload) = 0;
+    virtual bool on_frame(const Frame& frame, Payload payload) = 0;
+
+    // The stream ends with a frame of that version.
+    virtual void on_other_version(std::uint8_t /*version*/) {}
 
    protected:
     ~Handler() = default;
@@ -91,8 +112,13 @@ class FrameReader {
   // False at the first malformed or unwelcome frame, after which the stream is useless.
   bool feed(std::string_view bytes, Handler& handler);
 
+  // Where the rest of a payload belongs. Bytes that are put there and then fed are not copied.
+  std::span<char> room();
+
  private:
-  std::string partial_;
+  Frame frame_;
+  Bytes payload_;
+  std::size_t gathered_ = 0;  // Of the header and the payload.
 };
 
 }  // namespace guardian

@@ -1,5 +1,7 @@
 #include "porting/guardian/protocol/name.h"
 
+#include <utility>
+
 namespace guardian {
 
 namespace {
@@ -18,7 +20,7 @@ class Cursor {
   explicit Cursor(std::string_view text) : rest_(text) {}
 
   bool skip(char c) {
-    if (!rest_.starts_with(c)) return false;
+    if (next() != c) return false;
     rest_.remove_prefix(1);
     return true;
   }
@@ -34,6 +36,12 @@ class Cursor {
     }
     failed_ |= result.empty() || result.size() > max_length || !is_letter(result[0]);
     return result;
+  }
+
+  void skip_node() {
+    if (!skip('\\')) return;
+    identifier(7);
+    expect('.');
   }
 
   std::uint64_t number(std::size_t max_digits) {
@@ -62,10 +70,7 @@ class Cursor {
 std::optional<ProcessName> parse_process_name(std::string_view text) {
   Cursor cursor(text);
   ProcessName result;
-  if (cursor.skip('\\')) {
-    cursor.identifier(7);
-    cursor.expect('.');
-  }
+  cursor.skip_node();
   cursor.expect('$');
   if (cursor.skip(':')) {
     cursor.number(2);
@@ -86,14 +91,30 @@ std::optional<ProcessName> parse_process_name(std::string_view text) {
   return result;
 }
 
-bool is_receive(std::string_view text) {
-  constexpr std::string_view kReceive = "$RECEIVE";
-  if (text.size() != kReceive.size()) return false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (upper(text[i]) != kReceive[i]) return false;
+std::optional<DiskName> parse_disk_name(std::string_view text) {
+  Cursor cursor(text);
+  DiskName result;
+  cursor.skip_node();
+  if (cursor.skip('$')) {
+    result.volume.assign(1, '$').append(cursor.identifier(7));
+    cursor.expect('.');
   }
-  return true;
+  result.file = cursor.identifier(8);
+  if (cursor.skip('.')) result.subvolume = std::exchange(result.file, cursor.identifier(8));
+  if (!cursor.parsed_all() || (!result.volume.empty() && result.subvolume.empty())) {
+    return std::nullopt;
+  }
+  return result;
 }
+
+bool is_named(std::string_view text, std::string_view name) {
+  Cursor cursor(text);
+  cursor.skip_node();
+  for (const char c : name) cursor.expect(c);
+  return cursor.parsed_all();
+}
+
+bool is_receive(std::string_view text) { return is_named(text, "$RECEIVE"); }
 
 bool is_claimable(const ProcessName& name) {
   const bool reserved = name.name.size() > 2 && name.name[1] >= 'X';

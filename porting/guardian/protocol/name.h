@@ -3,6 +3,7 @@
 #ifndef PORTING_GUARDIAN_PROTOCOL_NAME_H_
 #define PORTING_GUARDIAN_PROTOCOL_NAME_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,6 +14,9 @@ namespace guardian {
 
 constexpr std::size_t kMaxNameLength = 6;
 constexpr std::size_t kMaxQualifierLength = 17;
+
+// $NAME, padded with zeros. All zeros for an unnamed process.
+using ShortName = std::array<char, kMaxNameLength>;
 
 // There is one node, whatever a name calls it.
 constexpr std::string_view kNodePrefix = "\\LINUX.";
@@ -26,6 +30,17 @@ struct ProcessName {
 
 std::optional<ProcessName> parse_process_name(std::string_view text);
 
+// [\node.][[$volume.]subvolume.]file, in upper case. The parts that it lacks are empty.
+struct DiskName {
+  std::string volume;  // With its $.
+  std::string subvolume;
+  std::string file;
+};
+
+std::optional<DiskName> parse_disk_name(std::string_view text);
+
+// Whether `text` is `name`, which is in upper case, with or without a node.
+bool is_named(std::string_view text, std::string_view name);
 bool is_receive(std::string_view text);
 
 // Whether a process may take `name` as its own: it has no other part, and is not reserved.

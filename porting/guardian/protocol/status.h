@@ -3,13 +3,17 @@
 #ifndef PORTING_GUARDIAN_PROTOCOL_STATUS_H_
 #define PORTING_GUARDIAN_PROTOCOL_STATUS_H_
 
+#include <new>
+
 namespace guardian {
 
 enum Error : short {
   kOk = 0,
+  kEndOfFile = 1,
   kNotAllowed = 2,
   kSystemMessage = 6,
   kSuppressed = 7,
+  kNotFound = 11,
   kInUse = 12,
   kBadName = 13,
   kNoSuchProcess = 14,
@@ -26,17 +30,22 @@ enum Error : short {
   kTooManyMessages = 30,
   kNoResources = 31,
   kTimedOut = 40,
+  kNoDiskSpace = 43,
   kSecurityViolation = 48,
+  kAccessViolation = 49,
+  kBadFile = 59,
+  kDeviceDown = 66,
   kNoMessageTag = 74,
   kNoSuchDefine = 198,
   kPathDown = 201,
   kBufferTooSmall = 563,
+  kOtherVersion = 565,
   kBadValue = 590,
   kThreadCancelled = 593,
 };
 
 struct Status {
-  constexpr Status(Error own = kOk) : error(own), warning(own == kSystemMessage) {}
+  constexpr Status(Error own = kOk) : error(own), warning(own == kEndOfFile || own == kSystemMessage) {}
 
   // A server's error_return of 2 is a warning, where a call's own error 2 is a failure.
   static constexpr Status from_server(short error_return) {
@@ -50,6 +59,16 @@ struct Status {
   Error error;
   bool warning;
 };
+
+// Gives what `body` does, or `failure` if memory runs out: no exception may leave a call.
+template <class Failure, class Body>
+auto guarded(Failure failure, Body body) -> decltype(body()) {
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {
+    return failure;
+  }
+}
 
 }  // namespace guardian
 

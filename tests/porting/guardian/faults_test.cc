@@ -256,13 +256,13 @@ SCENARIO(a_bad_frame_closes_only_its_connection) {
   const std::string streams[] = {
       "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n",
       request,
-      encode({.version = 2, .kind = Kind::kOpen}, open_frame().substr(sizeof(Frame))),
+      encode({.mark = 2, .kind = Kind::kOpen}, open_frame().substr(sizeof(Frame))),
       encode({.kind = Kind::kOpen}, bytes_of(unterminated)),
       open_frame() + open_frame(),
       open_frame() + encode({.kind = Kind::kReply}),
       open_frame() + encode({.kind = Kind{99}}),
-      open_frame() + encode({.kind = Kind::kRead, .count = 57345}),
-      open_frame() + std::string(bytes_of(Frame{.kind = Kind::kWrite, .length = 57345})),
+      open_frame() + encode({.kind = Kind::kRead, .count = 2097153}),
+      open_frame() + std::string(bytes_of(Frame{.kind = Kind::kWrite, .length = 2097153})),
       open_frame() + std::string(bytes_of(Frame{.kind = Kind::kWrite, .length = UINT32_MAX})),
       open_frame(1) + request + request,
   };
@@ -510,8 +510,9 @@ std::string random_conversation() {
 }
 
 struct Transcript final : guardian::FrameReader::Handler {
-  bool on_frame(const Frame& frame, std::string_view payload) override {
-    EXPECT(payload.size() == frame.length && frame.length <= 57344 && frame.version == 1);
+  bool on_frame(const Frame& frame, guardian::Payload whole) override {
+    const std::string_view payload = whole.view();
+    EXPECT(payload.size() == frame.length && frame.length <= 2097152 && frame.version == 2);
     bytes.append(bytes_of(frame)).append(payload);
     return frame.kind != Kind::kOpen || guardian::parse_open_request(payload);
   }

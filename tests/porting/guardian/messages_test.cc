@@ -87,7 +87,7 @@ SCENARIO(open_checks_its_parameters) {
   EXPECT_EQ(open("$NONE"), -14);
   EXPECT_EQ(last_error(-1), 14);
   EXPECT_EQ(open("$:1:2:3"), -14);
-  for (const char* name : {"", "ECHO", "$", "$TOOLONG", "$1A", "$A/B", "$A.B", "$A.#", "$A:01",
+  for (const char* name : {"", "1ECHO", "$", "$TOOLONG", "$1A", "$A/B", "$A.B", "$A.#", "$A:01",
                            "\\.$A", "\\TOOLONG1.$A", "$A.#B.C.D", "$A ", "$A:12345678901234"}) {
     EXPECT_EQ(open(name), -13);
   }
@@ -265,7 +265,7 @@ SCENARIO(other_setmodes_go_to_the_server) {
   spawn_server("$SRV", 1, 0, [] {
     answer(receive());
     const Received mode = receive();
-    EXPECT(mode.word(0) == -33 && mode.word(1) == 99 && mode.word(3) == 8 && mode.word(4) == 3);
+    EXPECT(mode.word(0) == -33 && mode.word(1) == 99 && mode.word(3) == 8 && mode.text.size() == 8);
     const short reply[] = {-33, 4, 5};
     REPLYX(reply, sizeof(reply));
   });
@@ -369,7 +369,8 @@ SCENARIO(the_xl_forms) {
 
 SCENARIO(a_server_holds_4047_requests) {
   open_self(0, 4047);
-  EXPECT(CONTROLMESSAGESYSTEM(1, 4096) == 590 && CONTROLMESSAGESYSTEM(1, 4095) == 0);
+  EXPECT(CONTROLMESSAGESYSTEM(2, 1) == 2 && CONTROLMESSAGESYSTEM(1, 0) == 21);
+  EXPECT(CONTROLMESSAGESYSTEM(1, 16384) == 21 && CONTROLMESSAGESYSTEM(1, 4095) == 0);
   static int values[4047];
   short file = 0;
   for (int i = 0; i < 4047; ++i) {

@@ -132,8 +132,10 @@ _cc_status Guardian_AWAITIOX(Guardian_Address filenum, Guardian_Address buffer_a
 }
 
 _cc_status Guardian_AWAITIO(Guardian_Address filenum, Guardian_Address buffer_addr,
-                            Guardian_Address count, Guardian_Address tag, Guardian_Value timelimit) {
-  const Await call{enter("AWAITIO"), false, {filenum, 2}, {buffer_addr, 4}, {count, 2}, {tag, 4}, buffer_addr.size == -2};
+                            Guardian_Address count, Guardian_Address tag,
+                            Guardian_Value timelimit) {
+  const Await call{enter("AWAITIO"), false,    {filenum, 2},          {buffer_addr, 4},
+                   {count, 2},       {tag, 4}, buffer_addr.size == -2};
   return await(call, filenum, timelimit, {}).condition_code();
 }
 

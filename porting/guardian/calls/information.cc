@@ -42,7 +42,8 @@ short Guardian_FILE_GETINFO_(Guardian_Value filenum, Guardian_Address last_error
   if (!file) return kNotOpen;
   const FileType& type = file->type();
   const short object = type.device == Device::kDisk ? 0 : -1;
-  store_words(type_info, std::array{static_cast<short>(type.device), type.subtype, object, type.structure, type.code});
+  store_words(type_info, std::array{static_cast<short>(type.device), type.subtype, object,
+                                    type.structure, type.code});
   set_word(flags, 0);
   return give_text(file->name(), filename, maxlen, filename_length);
 }
@@ -52,9 +53,12 @@ short Guardian_FILE_GETRECEIVEINFO_(Guardian_Address receive_info, Guardian_Addr
   return give_receive_info<zsys_ddl_receiveinformation_def>(
       "FILE_GETRECEIVEINFO_", receive_info, [](const zsys_ddl_recvinformation2_def& info) {
         return zsys_ddl_receiveinformation_def{
-            info.z_iotype,     static_cast<unsigned short>(std::min<int>(info.z_maxreplycount, kMaxCount)),
-            info.z_messagetag, info.z_filenum,
-            info.z_syncid,     info.z_sender,
+            info.z_iotype,
+            static_cast<unsigned short>(std::min<int>(info.z_maxreplycount, kMaxCount)),
+            info.z_messagetag,
+            info.z_filenum,
+            info.z_syncid,
+            info.z_sender,
             info.z_openlabel};
       });
 }

@@ -98,8 +98,9 @@ _cc_status Guardian_FILEINFO(
   set_word(filecode, std::max<short>(file->type().code, 0));
   set_word(flags, open_flags(file->opening()));
   set_word(depth, file->opening().depth);
-  for (const Guardian_Address& word : {extent_size, secondary_extent, subdevice, owner, extents,
-                                       partitions, file_type, max_extents, buffer_size, more_flags}) {
+  for (const Guardian_Address& word :
+       {extent_size, secondary_extent, subdevice, owner, extents, partitions, file_type,
+        max_extents, buffer_size, more_flags}) {
     set_word(word, 0);
   }
   for (const Guardian_Address& number :

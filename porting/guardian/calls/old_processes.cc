@@ -29,10 +29,10 @@ Error stop(bool abends, Guardian_Address id, Guardian_Value stop_backup, const E
     handle = find_process(bytes, is_big_endian(id));
     if (!handle) return kNotFound;
   }
-  return static_cast<Error>(Guardian_PROCESS_STOP_(
-      handle ? Guardian_Address{&*handle, 1} : Guardian_Address{},
-      {stop_backup.value == 1 ? kPartnerOnly : 0, 2}, {abends ? 1 : 0, 2}, ending.code, ending.info,
-      ending.ssid, ending.text, ending.length));
+  return static_cast<Error>(
+      Guardian_PROCESS_STOP_(handle ? Guardian_Address{&*handle, 1} : Guardian_Address{},
+                             {stop_backup.value == 1 ? kPartnerOnly : 0, 2}, {abends ? 1 : 0, 2},
+                             ending.code, ending.info, ending.ssid, ending.text, ending.length));
 }
 
 _cc_status stop_and_report(bool abends, Guardian_Address id, Guardian_Value stop_backup,

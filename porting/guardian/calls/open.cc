@@ -33,7 +33,8 @@ Error open_file(Process& process, std::string_view name, Opening& opening) {
   for (const FileKind* kind = FileKind::first; kind != nullptr; kind = kind->next) {
     if (const std::optional<Error> error = kind->open(process, name, opening)) return *error;
   }
-  for (FileKind::Open* open : {ReceiveFile::open, open_terminal, ProcessFile::open, open_text_file}) {
+  for (FileKind::Open* open :
+       {ReceiveFile::open, open_terminal, ProcessFile::open, open_text_file}) {
     if (const std::optional<Error> error = open(process, name, opening)) return *error;
   }
   return kBadName;
@@ -52,10 +53,10 @@ short Guardian_FILE_OPEN_(Guardian_Address name, Guardian_Value length, Guardian
                           Guardian_Value /*elections*/) {
   Process& process = enter("FILE_OPEN_");
   Opening opening{.access = static_cast<short>(access.value),
-                      .exclusion = static_cast<short>(exclusion.value),
-                      .nowait_depth = static_cast<short>(nowait_depth.value),
-                      .depth = static_cast<short>(sync_or_receive_depth.value),
-                      .options = static_cast<short>(options.value)};
+                  .exclusion = static_cast<short>(exclusion.value),
+                  .nowait_depth = static_cast<short>(nowait_depth.value),
+                  .depth = static_cast<short>(sync_or_receive_depth.value),
+                  .options = static_cast<short>(options.value)};
   const Error error = guarded(kNoResources, [&] {
     if (!given(name) || !given(length) || !given(filenum)) return kMissingParameter;
     if (name.address == nullptr || filenum.address == nullptr) return kOutOfBounds;

@@ -40,9 +40,10 @@ _cc_status Guardian_SIGNALTIMEOUT(Guardian_Value timeout, Guardian_Value param1,
     process.callers.note(kOutOfBounds);
     return CCL;
   }
-  const std::optional<short> timer =
-      guarded(std::nullopt, [&] { return process.timers.set(time_after(timeout.value * kCentisecond), static_cast<short>(param1.value),
-                         static_cast<std::int32_t>(value)); });
+  const std::optional<short> timer = guarded(std::nullopt, [&] {
+    return process.timers.set(time_after(timeout.value * kCentisecond),
+                              static_cast<short>(param1.value), static_cast<std::int32_t>(value));
+  });
   if (!timer) {
     process.callers.note(kNoResources);
     return CCL;

@@ -38,8 +38,10 @@ struct Buffer {
 
 bool overlap_in_part(const Request& request) {
   return request.source != request.buffer &&
-         std::less()(request.source, static_cast<const char*>(request.buffer) + request.read_count) &&
-         std::less()(static_cast<const char*>(request.buffer), request.source + request.write_count);
+         std::less()(request.source,
+                     static_cast<const char*>(request.buffer) + request.read_count) &&
+         std::less()(static_cast<const char*>(request.buffer),
+                     request.source + request.write_count);
 }
 
 Status transfer(const Call& call, Guardian_Value filenum, Buffer out, Buffer in,
@@ -113,59 +115,91 @@ Status control(const char* call, Form form, Guardian_Value filenum, Guardian_Val
 
 using namespace guardian;
 
-_cc_status Guardian_READUPDATEX(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count, Guardian_Address done, Guardian_Value tag) {
-  return read({"READUPDATEX", Action::kReadUpdate}, filenum, {buffer, count}, done, tag).condition_code();
+_cc_status Guardian_READUPDATEX(Guardian_Value filenum, Guardian_Address buffer,
+                                Guardian_Value count, Guardian_Address done, Guardian_Value tag) {
+  return read({"READUPDATEX", Action::kReadUpdate}, filenum, {buffer, count}, done, tag)
+      .condition_code();
 }
 
-short Guardian_READUPDATEXL(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count, Guardian_Address done, Guardian_Value tag) {
-  return read({"READUPDATEXL", Action::kReadUpdate, Form::kXl}, filenum, {buffer, count}, done, tag).error;
+short Guardian_READUPDATEXL(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count,
+                            Guardian_Address done, Guardian_Value tag) {
+  return read({"READUPDATEXL", Action::kReadUpdate, Form::kXl}, filenum, {buffer, count}, done, tag)
+      .error;
 }
 
-short Guardian_FILE_READUPDATE64_(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count, Guardian_Address done, Guardian_Value tag) {
-  return read({"FILE_READUPDATE64_", Action::kReadUpdate, Form::kXl}, filenum, {buffer, count}, done, tag).error;
+short Guardian_FILE_READUPDATE64_(Guardian_Value filenum, Guardian_Address buffer,
+                                  Guardian_Value count, Guardian_Address done, Guardian_Value tag) {
+  return read({"FILE_READUPDATE64_", Action::kReadUpdate, Form::kXl}, filenum, {buffer, count},
+              done, tag)
+      .error;
 }
 
-_cc_status Guardian_READX(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count, Guardian_Address done, Guardian_Value tag) {
+_cc_status Guardian_READX(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count,
+                          Guardian_Address done, Guardian_Value tag) {
   return read({"READX", Action::kRead}, filenum, {buffer, count}, done, tag).condition_code();
 }
 
-short Guardian_FILE_READ64_(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count, Guardian_Address done, Guardian_Value tag) {
-  return read({"FILE_READ64_", Action::kRead, Form::kXl}, filenum, {buffer, count}, done, tag).error;
+short Guardian_FILE_READ64_(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count,
+                            Guardian_Address done, Guardian_Value tag) {
+  return read({"FILE_READ64_", Action::kRead, Form::kXl}, filenum, {buffer, count}, done, tag)
+      .error;
 }
 
-_cc_status Guardian_WRITEX(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count, Guardian_Address done, Guardian_Value tag) {
+_cc_status Guardian_WRITEX(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count,
+                           Guardian_Address done, Guardian_Value tag) {
   return write({"WRITEX", Action::kWrite}, filenum, {buffer, count}, done, tag).condition_code();
 }
 
-short Guardian_FILE_WRITE64_(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count, Guardian_Address done, Guardian_Value tag) {
-  return write({"FILE_WRITE64_", Action::kWrite, Form::kXl}, filenum, {buffer, count}, done, tag).error;
+short Guardian_FILE_WRITE64_(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value count,
+                             Guardian_Address done, Guardian_Value tag) {
+  return write({"FILE_WRITE64_", Action::kWrite, Form::kXl}, filenum, {buffer, count}, done, tag)
+      .error;
 }
 
-_cc_status Guardian_WRITEREADX(Guardian_Value filenum, Guardian_Address buffer, Guardian_Value write_count, Guardian_Value read_count, Guardian_Address count_read, Guardian_Value tag) {
-  return transfer({"WRITEREADX", Action::kWriteRead}, filenum, {buffer, write_count}, {buffer, read_count}, count_read, tag).condition_code();
+_cc_status Guardian_WRITEREADX(Guardian_Value filenum, Guardian_Address buffer,
+                               Guardian_Value write_count, Guardian_Value read_count,
+                               Guardian_Address count_read, Guardian_Value tag) {
+  return transfer({"WRITEREADX", Action::kWriteRead}, filenum, {buffer, write_count},
+                  {buffer, read_count}, count_read, tag)
+      .condition_code();
 }
 
-short Guardian_FILE_WRITEREAD64_(Guardian_Value filenum, Guardian_Address write_buffer, Guardian_Address read_buffer, Guardian_Value write_count, Guardian_Value read_count, Guardian_Address count_read, Guardian_Value tag) {
-  return transfer({"FILE_WRITEREAD64_", Action::kWriteRead, Form::kXl}, filenum, {write_buffer, write_count}, {read_buffer, read_count}, count_read, tag).error;
+short Guardian_FILE_WRITEREAD64_(Guardian_Value filenum, Guardian_Address write_buffer,
+                                 Guardian_Address read_buffer, Guardian_Value write_count,
+                                 Guardian_Value read_count, Guardian_Address count_read,
+                                 Guardian_Value tag) {
+  return transfer({"FILE_WRITEREAD64_", Action::kWriteRead, Form::kXl}, filenum,
+                  {write_buffer, write_count}, {read_buffer, read_count}, count_read, tag)
+      .error;
 }
 
-short Guardian_FILE_WRITEREAD_(Guardian_Value filenum, Guardian_Address write_buffer, Guardian_Address read_buffer, Guardian_Value write_count, Guardian_Value read_count, Guardian_Address count_read, Guardian_Value tag) {
-  return transfer({"FILE_WRITEREAD_", Action::kWriteRead, Form::kXl, Form::kX}, filenum, {write_buffer, write_count}, {read_buffer, read_count}, count_read, tag).error;
+short Guardian_FILE_WRITEREAD_(Guardian_Value filenum, Guardian_Address write_buffer,
+                               Guardian_Address read_buffer, Guardian_Value write_count,
+                               Guardian_Value read_count, Guardian_Address count_read,
+                               Guardian_Value tag) {
+  return transfer({"FILE_WRITEREAD_", Action::kWriteRead, Form::kXl, Form::kX}, filenum,
+                  {write_buffer, write_count}, {read_buffer, read_count}, count_read, tag)
+      .error;
 }
 
-_cc_status Guardian_REPLYX(Guardian_Address buffer, Guardian_Value count, Guardian_Address done, Guardian_Value message_tag, Guardian_Value error_return) {
-  return reply("REPLYX", Form::kX, {buffer, count}, done, message_tag, error_return).condition_code();
+_cc_status Guardian_REPLYX(Guardian_Address buffer, Guardian_Value count, Guardian_Address done,
+                           Guardian_Value message_tag, Guardian_Value error_return) {
+  return reply("REPLYX", Form::kX, {buffer, count}, done, message_tag, error_return)
+      .condition_code();
 }
 
-short Guardian_REPLYXL(Guardian_Address buffer, Guardian_Value count, Guardian_Address done, Guardian_Value message_tag, Guardian_Value error_return) {
+short Guardian_REPLYXL(Guardian_Address buffer, Guardian_Value count, Guardian_Address done,
+                       Guardian_Value message_tag, Guardian_Value error_return) {
   return reply("REPLYXL", Form::kXl, {buffer, count}, done, message_tag, error_return).error;
 }
 
-_cc_status Guardian_CONTROL(Guardian_Value filenum, Guardian_Value operation, Guardian_Value param, Guardian_Value tag) {
+_cc_status Guardian_CONTROL(Guardian_Value filenum, Guardian_Value operation, Guardian_Value param,
+                            Guardian_Value tag) {
   return control("CONTROL", Form::kX, filenum, operation, param, tag).condition_code();
 }
 
-short Guardian_FILE_CONTROL64_(Guardian_Value filenum, Guardian_Value operation, Guardian_Value param, Guardian_Value tag) {
+short Guardian_FILE_CONTROL64_(Guardian_Value filenum, Guardian_Value operation,
+                               Guardian_Value param, Guardian_Value tag) {
   return control("FILE_CONTROL64_", Form::kXl, filenum, operation, param, tag).error;
 }
 

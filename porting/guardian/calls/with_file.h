@@ -1,9 +1,11 @@
 #ifndef PORTING_GUARDIAN_CALLS_WITH_FILE_H_
 #define PORTING_GUARDIAN_CALLS_WITH_FILE_H_
 
+#include <algorithm>
 #include <memory>
 
 #include "porting/guardian/calls/arguments.h"
+#include "porting/guardian/data_segment.h"
 #include "porting/guardian/messaging/file_kinds.h"
 #include "porting/guardian/messaging/process.h"
 
@@ -37,7 +39,8 @@ Status with_request(Process& process, Guardian_Value filenum, Result count, Desc
       count.set(completion.count);
       return completion.status;
     }
-    if (threadimp::sched::in_swapped_frames(request.buffer)) return kOutOfBounds;
+    if (is_swapped(request.buffer, std::max(request.read_count, request.write_count)))
+      return kOutOfBounds;
     const Error error = file.start(request);
     if (error == kOk) started = &file;
     return error;

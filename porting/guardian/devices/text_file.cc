@@ -49,7 +49,8 @@ Error TextFile::append(std::string_view text, std::string_view end) const {
   char last = '\n';
   const off_t size = lseek(file_.get(), 0, SEEK_END);
   if (size > 0 && pread(file_.get(), &last, 1, size - 1) != 1) last = '\n';
-  return write_line(file_.get(), last == '\n' || last == '\f' || last == '\v' ? "" : "\n", text, end);
+  return write_line(file_.get(), last == '\n' || last == '\f' || last == '\v' ? "" : "\n", text,
+                    end);
 }
 
 Error TextFile::control(int function, int parameter) {

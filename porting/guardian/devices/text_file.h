@@ -1,4 +1,5 @@
-// A Linux text file under GUARDIAN_ROOT. A read takes the next line, and a write adds one at the end.
+// A Linux text file under GUARDIAN_ROOT. A read takes the next line, and a write adds one at the
+// end.
 
 #ifndef PORTING_GUARDIAN_DEVICES_TEXT_FILE_H_
 #define PORTING_GUARDIAN_DEVICES_TEXT_FILE_H_

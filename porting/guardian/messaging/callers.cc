@@ -40,7 +40,8 @@ Error Callers::last_error() {
 void Callers::note(File& file, Error error) {
   file.last_error = error;
   if (State* state = own_state()) {
-    guarded(false, [&] { return state->file_errors[file.number()] = {file.serial(), error}, true; });
+    guarded(false,
+            [&] { return state->file_errors[file.number()] = {file.serial(), error}, true; });
   }
 }
 

@@ -187,7 +187,9 @@ bool NameEntry::opens_at_once() const { return lock_length() == kLockLength + 1;
 long NameEntry::lock_length() const {
   // Not by opening it: if the name is our own, the close would drop our lock.
   struct stat status{};
-  return fstatat(folder_.get(), lock_file(name_).c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 ? status.st_size : -1;
+  return fstatat(folder_.get(), lock_file(name_).c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0
+             ? status.st_size
+             : -1;
 }
 
 bool peer_is_same_user(const Descriptor& socket) {

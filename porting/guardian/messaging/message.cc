@@ -26,7 +26,10 @@ Text old_open_text(const OpenRequest& request) {
   short words[18] = {kOldOpen, open_flags(request), request.sync_depth};
   words[kUserWord] = static_cast<short>(geteuid());
   std::memcpy(&words[kQualifiersWord], internal_name(request.qualifier).data(), 16);
-  return {Bytes(bytes_of(words)), "222222222" "1111111111111111" "2"};
+  return {Bytes(bytes_of(words)),
+          "222222222"
+          "1111111111111111"
+          "2"};
 }
 
 }  // namespace

@@ -131,22 +131,21 @@ void Opener::answer(Message& message, std::string_view data, short error) {
     origin_ = message.origin;
     data = {};
   }
-  send({.kind = Kind::kReply,
-        .id = message.sync_id,
-        .code = error,
-        .count = message.count_read},
+  send({.kind = Kind::kReply, .id = message.sync_id, .code = error, .count = message.count_read},
        data);
 }
 
 void Opener::on_other_version(std::uint8_t version) {
-  if (state_ == State::kNew) send({.version = version, .kind = Kind::kReply, .code = kOtherVersion});
+  if (state_ == State::kNew)
+    send({.version = version, .kind = Kind::kReply, .code = kOtherVersion});
 }
 
 void Opener::on_closed() {
   // The requester's next open may have the same file number, so the close must keep its place.
   const Time when = has_sent_close_ ? latest_sent_ : events_.latest_pass();
   for (const auto& [id, message] : unanswered_) receive_.withdraw(*message, when);
-  if (state_ == State::kOpen && close_) receive_.post_close(std::move(close_), origin_, tape_disposition_, when);
+  if (state_ == State::kOpen && close_)
+    receive_.post_close(std::move(close_), origin_, tape_disposition_, when);
   receive_.remove(*this);
 }
 

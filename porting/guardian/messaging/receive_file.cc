@@ -264,7 +264,8 @@ std::uint32_t ReceiveFile::answer(Message& message, std::string_view data, short
     if (error == kOk && data.size() > sizeof(reply)) error = kBadCount;
     // The server has now counted an opener that is gone.
     if (error == kOk && message.cancelled) {
-      guarded(false, [&] { return post_close(new_close(), message.origin, 0, arrival_time()), true; });
+      guarded(false,
+              [&] { return post_close(new_close(), message.origin, 0, arrival_time()), true; });
     }
   }
   data = data.substr(0, message.max_reply);

@@ -35,7 +35,8 @@ class ReceiveFile final : public File, private Events::Source {
 
   Completion perform(const Request& request) override;
   Status set_mode(Mode& mode) override;
-  Completion reply(std::optional<long long> tag, std::string_view data, bool is_big_endian, short error);
+  Completion reply(std::optional<long long> tag, std::string_view data, bool is_big_endian,
+                   short error);
 
   // Null unless the tag is that of an unanswered message.
   [[nodiscard]] const Message* unanswered(long long tag) const;

@@ -24,7 +24,8 @@ class Timers {
 
   // The new timer's tag, if there is a free one.
   std::optional<short> set(Time expiry, short param1, std::int32_t param2) {
-    const bool reuses = slots_.size() - by_expiry_.size() > kRestingTags || slots_.size() == INT16_MAX;
+    const bool reuses =
+        slots_.size() - by_expiry_.size() > kRestingTags || slots_.size() == INT16_MAX;
     if (reuses && first_free_ == 0) return std::nullopt;
     if (!reuses) slots_.reserve(std::bit_ceil(slots_.size() + 1));
     const short tag = reuses ? first_free_ : static_cast<short>(slots_.size() + 1);

@@ -45,7 +45,8 @@ enum Error : short {
 };
 
 struct Status {
-  constexpr Status(Error own = kOk) : error(own), warning(own == kEndOfFile || own == kSystemMessage) {}
+  constexpr Status(Error own = kOk)
+      : error(own), warning(own == kEndOfFile || own == kSystemMessage) {}
 
   // A server's error_return of 2 is a warning, where a call's own error 2 is a failure.
   static constexpr Status from_server(short error_return) {

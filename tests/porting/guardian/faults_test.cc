@@ -292,12 +292,14 @@ SCENARIO(a_requester_that_stops_reading_holds_up_no_other) {
   send_raw(raw_socket("ECHO"), open_frame() + "half a frame");
   const int deaf = raw_socket("ECHO");
   send_raw(deaf, open_frame());
-  const std::string request =
-      encode({.kind = Kind::kWriteRead, .count = sizeof(buffer)}, {buffer, sizeof(buffer)});
+  std::string request = encode({.kind = Kind::kWriteRead}, {buffer, sizeof(buffer)});
   // The server stops listening to it, so its replies cannot pile up without end.
   std::size_t sent = 0;
   for (int refusals = 0; refusals < 20; EXPECT(sent < (32 << 20) && echoes(good))) {
     const std::size_t offset = sent % request.size();
+    const auto id = static_cast<std::uint32_t>(1 + (sent / request.size()));
+    request = encode({.kind = Kind::kWriteRead, .id = id, .count = sizeof(buffer)},
+                     {buffer, sizeof(buffer)});
     const ssize_t size = send(deaf, &request[offset], request.size() - offset, MSG_DONTWAIT);
     refusals = size > 0 ? 0 : refusals + 1;
     sent += size > 0 ? size : 0;

@@ -36,9 +36,9 @@ class Undertaker {
 
   // ---- Disposing of them ----
 
-  // Puts an ended thread on the dead list, by its LinkNext. True once enough have gathered to be
-  // worth a switch to the Undertaker.
-  bool receive(GThread_CB cb) {
+  // Links an ended thread by its LinkNext. True once enough have gathered to be worth a switch to
+  // the Undertaker.
+  bool add_dead(GThread_CB cb) {
     cb->LinkNext = dead_;
     dead_ = cb;
     // Stacks are large, so fewer of them are left lying about.
@@ -48,7 +48,8 @@ class Undertaker {
 
   [[nodiscard]] bool has_work() const { return dead_ != nullptr; }
 
-  // Terminates each dead thread, recycles its stack or swap area, and passes its control block on.
+  // Takes each dead thread out of the primitives' ring of all threads, recycles its stack or swap
+  // area, and passes its control block on.
   void bury_all(auto release_control_block) {
     if (gthread::tools::is_watching()) [[unlikely]] {
       wipe_dead();
@@ -81,7 +82,7 @@ class Undertaker {
     }
     const auto bytes = static_cast<size_t>(cb->StackSize);
     if (bytes == 0) [[likely]] {
-      return;
+      return;  // Its frames were never copied out, so it has no swap area.
     }
     if (GTHREAD_STATIC(cb)) {
       stacks_.release({gthread::internal::static_base(cb), bytes});

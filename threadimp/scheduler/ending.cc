@@ -12,35 +12,39 @@
 namespace threadimp::internal {
 namespace {
 
-// Hands a thread that has ended to the Undertaker. True if the Undertaker should run now.
-[[gnu::always_inline]] inline bool retire(Scheduler& scheduler, ThreadImp* thread) {
+// True if the list is now long enough for the Undertaker to run at once.
+[[gnu::always_inline]] inline bool add_to_dead_list(Scheduler& scheduler, ThreadImp* thread) {
   ++scheduler.counts.ended;
   if (has(thread, kBackground)) [[unlikely]] {
     ++scheduler.counts.background_ended;
   }
+  // Its frames are of no more use, so the next switch need not copy them out.
   if (scheduler.swapper.Occupant == &thread->cb) [[likely]] {
     scheduler.swapper.Occupant = nullptr;
   }
   if (GTHREAD_STATIC(&thread->cb)) [[unlikely]] {
     --scheduler.counts.living_static;
   }
-  return scheduler.undertaker.receive(&thread->cb);
+  return scheduler.undertaker.add_dead(&thread->cb);
 }
 
-// The same for any thread, even the master or one with joiners.
-void wake_joiners_and_retire(Scheduler& scheduler, ThreadImp* thread) {
+// Wakes the joiners, and puts any thread but the master on the dead list.
+void announce_end(Scheduler& scheduler, ThreadImp* thread) {
   if (!thread->joiners.empty()) {
-    set_flag(thread, kJoinable, false);
+    set_flag(thread, kJoinable, false);  // These joins use up the handle.
     sched::wake_all(thread->joiners, 0);
   }
-  if (thread != scheduler.master && retire(scheduler, thread)) wake_undertaker(scheduler);
+  if (thread != scheduler.master && add_to_dead_list(scheduler, thread)) wake_undertaker(scheduler);
 }
 
-[[gnu::noinline]] void end_with_cleanup(Scheduler& scheduler, ThreadImp* self) {
+// These two are the rare cases of end_running_thread. An ended thread is never resumed, so its
+// reschedule does not return.
+
+[[gnu::noinline]] void end_in_general(Scheduler& scheduler, ThreadImp* self) {
   if (self->data != nullptr) destroy_data(self);
   scheduler.ready.remove(self);
   self->state = State::kEnded;
-  wake_joiners_and_retire(scheduler, self);
+  announce_end(scheduler, self);
   reschedule(scheduler, self, scheduler.ready.best());
 }
 
@@ -60,11 +64,11 @@ void end_running_thread(GThread_CB cb) {
   Scheduler& scheduler = *this_scheduler;
   ThreadImp* self = thread_of(cb);
   if (self->data != nullptr || !self->joiners.empty() || self == scheduler.master) [[unlikely]] {
-    return end_with_cleanup(scheduler, self);
+    return end_in_general(scheduler, self);
   }
   ThreadImp* next = scheduler.ready.leave(self);
   self->state = State::kEnded;
-  if (retire(scheduler, self)) [[unlikely]] {
+  if (add_to_dead_list(scheduler, self)) [[unlikely]] {
     return end_and_wake_undertaker(scheduler, self);
   }
   reschedule(scheduler, self, next);
@@ -76,7 +80,7 @@ void bury_dead(Scheduler& scheduler) {
     if (has(thread, kBackground | kJoinable)) [[unlikely]] {
       if (has(thread, kBackground)) ++scheduler.counts.background_buried;
       thread->state = State::kBuried;
-      if (has(thread, kJoinable)) return;
+      if (has(thread, kJoinable)) return;  // drop_handle will release the record.
     }
     release_record(scheduler, thread);
   });
@@ -87,6 +91,7 @@ void run_undertaker(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
   Scheduler& scheduler = *this_scheduler;
   while (true) {
     bury_dead(scheduler);
+    // Until wake_undertaker: for a long dead list, at a tick, or when no thread is ready.
     block(scheduler, nullptr, State::kSuspend, {}, Interruptible::kNo);
   }
 }
@@ -110,7 +115,7 @@ void threadimp::sched::kill(ThreadImp* thread) {
   thread->state = State::kEnded;
   if (thread->data != nullptr) internal::destroy_data(thread);
   thread->wait_data = {};  // Creating a thread does not clear it.
-  internal::wake_joiners_and_retire(scheduler, thread);
+  internal::announce_end(scheduler, thread);
 }
 
 void Thread_Terminate() {

@@ -1,5 +1,6 @@
-// The end of a thread's life: it goes on the dead list, the Undertaker recycles its stack or swap
-// area, and its record is released.
+// The end of a thread's life, in two steps. The thread puts itself on the dead list and switches
+// away for good (kEnded). Later the Undertaker buries it: it recycles the stack or swap area, and
+// then the record (kFree), unless a join has yet to come (kBuried).
 
 #ifndef THREADIMP_SCHEDULER_ENDING_H_
 #define THREADIMP_SCHEDULER_ENDING_H_
@@ -11,13 +12,13 @@
 
 namespace threadimp::internal {
 
-// The FinalProc of every thread. It never returns.
+// What the primitives call when a thread's procedure returns: its FinalProc. It never returns.
 void end_running_thread(GThread_CB cb);
 
 // The procedure of the Undertaker's thread.
 void run_undertaker(intptr_t p1, intptr_t p2, intptr_t p3);
 
-// The Undertaker's work, for a caller that is not on the dead list.
+// Buries every thread on the dead list. The caller must not be one of them.
 void bury_dead(Scheduler& scheduler);
 
 inline void release_record(Scheduler& scheduler, ThreadImp* thread) {

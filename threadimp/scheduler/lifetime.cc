@@ -67,7 +67,7 @@ bool start_scheduler(Scheduler& scheduler, size_t cushion) {
 }
 
 void stop_scheduler(Scheduler& scheduler) {
-  if (ThreadImp* thread = scheduler.undertaker_thread) scheduler.undertaker.receive(&thread->cb);
+  if (ThreadImp* thread = scheduler.undertaker_thread) scheduler.undertaker.add_dead(&thread->cb);
   bury_dead(scheduler);
   if (scheduler.master != nullptr) release_record(scheduler, scheduler.master);
   this_scheduler = nullptr;

@@ -15,7 +15,8 @@ inline const char* name_of(const ThreadImp* thread) {
   return thread->data != nullptr && thread->data->name != nullptr ? thread->data->name : "";
 }
 
-// For a thread that has extras.
+// These two are for a thread that has data. The first runs destructors when the thread ends, and
+// the second frees the memory along with its record.
 void destroy_data(ThreadImp* thread);
 void release_data(Scheduler& scheduler, ThreadImp* thread);
 

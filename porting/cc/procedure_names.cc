@@ -35,6 +35,10 @@ ProcedureNames::ProcedureNames(const std::filesystem::path& cextdecs) {
   }
 }
 
+void ProcedureNames::add(const std::vector<std::string>& sections) {
+  for (const std::string& section : sections) names_.insert(upper_case(section));
+}
+
 std::string ProcedureNames::claim(std::span<const Token> tokens, std::size_t index) {
   std::string name;
   if (tokens[index].kind == Token::kDirective) {
@@ -77,10 +81,11 @@ std::string ProcedureNames::inclusion(const std::vector<std::string>& sections) 
     const std::string name = upper_case(section);
     if (sections_.contains(name)) {
       define_meanwhile(std::string(kSection) + name);
-    } else if (!claimed_.contains(name)) {
+    } else {
       // Programs list more than they call, so only a call is an error.
-      after += "#define " + name + "(...) GUARDIAN_ABSENT_(GCC error \"the Guardian call " + name +
-               " is absent on Linux\")\n";
+      after += "#ifndef " + name + "\n#define " + name +
+               "(...) GUARDIAN_ABSENT_(GCC error \"the Guardian call " + name +
+               " is absent on Linux\")\n#endif\n";
     }
   }
   for (const std::string& name : claimed_) {

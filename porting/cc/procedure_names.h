@@ -19,6 +19,9 @@ class ProcedureNames {
   // Reads the names from <cextdecs.h>.
   explicit ProcedureNames(const std::filesystem::path& cextdecs);
 
+  // A list may name procedures that are unknown here, which the program may then supply.
+  void add(const std::vector<std::string>& sections);
+
   // If the token defines or declares a procedure's name as the program's own, returns the lines
   // that must go before it. They are directives, so that a claim in skipped text has no effect.
   std::string claim(std::span<const Token> tokens, std::size_t index);

@@ -223,7 +223,9 @@ class Rewriter {
       included = &load(header.path(), header.path(), folder, line->sections);
     }
     file.includes.push_back({index, *line, header, included});
-    includes_cextdecs_ |= is_cextdecs(file.includes.back());
+    if (!procedures_ || !is_cextdecs(file.includes.back())) return;
+    includes_cextdecs_ = true;
+    procedures_->add(line->sections);
   }
 
   [[nodiscard]] bool needs_wrapper(const Include& include) const {

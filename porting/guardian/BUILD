@@ -17,6 +17,7 @@ gthread_library(
     name = "headers",
     hdrs = glob(["include/**"]) + [
         ":cextdecs",
+        ":derror",
         ":entries",
         ":zsysc",
     ],
@@ -86,6 +87,12 @@ from_table(
     out = "include/zsysc.h",
     table = "zsys",
     visibility = ["//porting:__subpackages__"],
+)
+
+from_table(
+    name = "derror",
+    out = "include/derror.h",
+    table = "zsys",
 )
 
 from_table(

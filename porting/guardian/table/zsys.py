@@ -1,4 +1,4 @@
-"""usage: zsys.py zsysc|zsystal|layouts TABLE...
+"""usage: zsys.py zsysc|derror|zsystal|layouts TABLE...
 
 Writes one of the things that are made from the table of constants and structures. README.md has
 the table's format.
@@ -128,6 +128,13 @@ def zsysc(table: Table) -> list[str]:
     return [*lines, "", "#pragma pack(pop)", "", "#endif /* GUARDIAN_ZSYSC_H_ */"]
 
 
+def derror(table: Table) -> list[str]:
+    return ["/* The file-system error numbers. Guardian_Error_Text, in <guardian.h>, describes one.",
+            f" * {NOTICE} */", "",
+            *(f"#define FE{error.name.removeprefix('ZFIL_ERR_')} {error.count}"
+              for error in table["filesystem_errors"].members)]
+
+
 def layouts(table: Table) -> list[str]:
     lines = [f"// {NOTICE}", "#ifndef GUARDIAN_ZSYS_LAYOUTS_H_", "#define GUARDIAN_ZSYS_LAYOUTS_H_",
              "#include <zsysc.h>", "#include <string_view>", "namespace guardian {",
@@ -203,7 +210,7 @@ def zsystal(table: Table) -> list[str]:
 
 
 OUTPUTS: dict[str, Callable[[Table], list[str]]] = {
-    output.__name__: output for output in (zsysc, zsystal, layouts)}
+    output.__name__: output for output in (zsysc, derror, zsystal, layouts)}
 
 if __name__ == "__main__":
     if len(sys.argv) < 3 or sys.argv[1] not in OUTPUTS:

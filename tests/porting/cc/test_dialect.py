@@ -130,6 +130,12 @@ def test_an_absent_procedure_fails_by_name(either, include, call, message):
     assert message in either.errors_of(f"#include {include}\nint main(void) {{ return {call}; }}\n")
 
 
+def test_a_program_may_supply_an_absent_procedure(folder):
+    text = "#include <cextdecs(NO_SUCH_CALL_)>\nshort NO_SUCH_CALL_(short n) { return n; }\n" \
+           "int main(void) { return NO_SUCH_CALL_(0); }\n"
+    assert folder.output_of(text) == ""
+
+
 ATTRIBUTES = """\
 #include <stdio.h>
 #define OMIT /**/

@@ -38,6 +38,7 @@ gthread_library(
         ":headers",
         ":protocol",
         "//gthread:internal",
+        "//porting/guardian/utilities:file_name",
         "//threadimp:package",
     ],
 )

@@ -1,6 +1,7 @@
 #include "porting/guardian/devices/volumes.h"
 
 #include "porting/guardian/messaging/environment.h"
+#include "porting/guardian/utilities/file_name.h"
 
 namespace guardian {
 
@@ -18,12 +19,10 @@ std::string root_path() {
 std::optional<DiskName> resolve_disk_name(std::string_view text) {
   std::optional<DiskName> name = parse_disk_name(text);
   if (!name || !name->volume.empty()) return name;
-  const char* chosen = environment("GUARDIAN_VOLUME");
-  const std::optional<DiskName> defaults =
-      parse_disk_name(std::string(chosen != nullptr ? chosen : "$DATA.WORK") + ".F");
-  if (!defaults || defaults->volume.empty()) return std::nullopt;
-  name->volume = defaults->volume;
-  if (name->subvolume.empty()) name->subvolume = defaults->subvolume;
+  const std::optional<FileName> defaults = default_subvolume();
+  if (!defaults) return std::nullopt;
+  name->volume = (*defaults)[FileName::kDevice];
+  if (name->subvolume.empty()) name->subvolume = (*defaults)[FileName::kSubvolume];
   return name;
 }
 

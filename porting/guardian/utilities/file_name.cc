@@ -136,10 +136,10 @@ std::optional<FileName> parse_subvolume(std::string_view text, NameSyntax syntax
 
 std::optional<FileName> default_subvolume() {
   const FileName otherwise = {FileName::kName, {std::string(kThisNode), "$DATA", "WORK"}};
-  const char* chosen = std::getenv("GUARDIAN_VOLUME");
+  const char* chosen = secure_getenv("GUARDIAN_VOLUME");
   if (chosen == nullptr || *chosen == '\0') return otherwise;
   const std::optional<FileName> name = parse_subvolume(upshifted(chosen));
-  if (!name || name->last_level() != FileName::kSubvolume ||
+  if (!name || (*name)[FileName::kDevice].empty() || name->last_level() != FileName::kSubvolume ||
       (*name)[FileName::kSubvolume].starts_with('#')) {
     return std::nullopt;
   }

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "porting/guardian/protocol/internal_name.h"
 #include "porting/guardian/protocol/name.h"
 #include "porting/guardian/protocol/status.h"
 #include "porting/guardian/utilities/ascii.h"
@@ -58,8 +59,6 @@ std::optional<FileName> default_subvolume();
 FileName resolved(FileName name, const FileName& defaults);
 
 // ---- The internal form: three fields of 8 bytes ----
-
-using InternalName = std::array<char, 24>;
 
 // The name must be complete but for its node. Another node than this one gets the number 255.
 Error to_internal(const FileName& name, InternalName& internal);

@@ -1,16 +1,21 @@
-// Extended data segments. Each is a file in memory, so that a selectable one can be mapped at the
-// common address, and keep its contents while another is there.
+// Extended data segments. Each is a file, usually in memory, so that a selectable one can be mapped
+// at the common address, and keep its contents while another is there.
 
 #include <fcntl.h>
 #include <guardian.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <filesystem>
 #include <mutex>
 
 #include "porting/guardian/calls/arguments.h"
+#include "porting/guardian/devices/volumes.h"
+#include "porting/guardian/messaging/descriptor.h"
 
 namespace guardian {
 
@@ -35,13 +40,18 @@ enum Allocation : short {
   kAddressTaken = 15,
 };
 
+// The bits of a segment's type.
+constexpr int kSharedByName = 2;
+constexpr int kReadOnly = 4;
+
 struct Segment {
   [[nodiscard]] bool exists() const { return size != 0; }
   [[nodiscard]] bool is_selectable() const { return base == kSelectableBase; }
 
-  int file = 0;  // Kept only for a selectable one.
-  std::size_t size = 0;
-  std::uintptr_t base = 0;
+  Descriptor file{};  // Kept only for a selectable one.
+  long long size = 0;
+  std::uintptr_t base = kSelectableBase;  // 0 asks for a flat one anywhere.
+  bool is_read_only = false;
 };
 
 bool map_at(std::uintptr_t address, std::size_t size, int protection, int flags, int file = -1) {
@@ -56,34 +66,63 @@ bool reserve(std::uintptr_t address, std::size_t size, int placement) {
   return size == 0 || map_at(address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | placement);
 }
 
-// Returns -1 on failure, and never a standard descriptor that the program has closed.
-int new_memory(std::size_t size) {
+bool show(const Segment& segment) {
+  return map_at(segment.base, segment.size, PROT_READ | (segment.is_read_only ? 0 : PROT_WRITE),
+                MAP_SHARED | MAP_FIXED, segment.file.get());
+}
+
+// With no size asked for, the segment has the file's.
+Error open_swap_file(std::string_view name, Segment& segment) {
+  const std::optional<DiskName> resolved = resolve_disk_name(name);
+  if (!resolved) return kBadName;
+  const std::filesystem::path path = path_of(*resolved);
+  const bool may_create = !segment.is_read_only && segment.size > 0;
+  std::error_code reported_by_open;
+  if (may_create) std::filesystem::create_directories(path.parent_path(), reported_by_open);
+  const int flags = (segment.is_read_only ? O_RDONLY : O_RDWR) | (may_create ? O_CREAT : 0);
+  segment.file = Descriptor(open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666));
+  if (!segment.file)
+    return errno == ENOENT ? kNotFound : errno == EACCES ? kSecurityViolation : kBadFile;
+  struct stat status = {};
+  if (fstat(segment.file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return kBadFile;
+  if (segment.size == 0) segment.size = status.st_size;
+  return kOk;
+}
+
+// Touching a page beyond the file, or one for which a disk has no room, would raise SIGBUS.
+Allocation provide_memory(Segment& segment) {
+  if (segment.is_read_only)
+    return segment.size <= lseek(segment.file.get(), 0, SEEK_END) ? kAllocated : kBadSize;
   // Passing the limit would raise SIGXFSZ.
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return -1;
-  const int low = memfd_create("guardian-segment", MFD_CLOEXEC);
-  if (low < 0) return -1;
-  const int file = ftruncate(low, size) == 0 ? fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-  close(low);
-  return file;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && static_cast<rlim_t>(segment.size) > limit.rlim_cur)
+    return kNoSpace;
+  if (segment.file)
+    return posix_fallocate(segment.file.get(), 0, segment.size) == 0 ? kAllocated : kNoSpace;
+  segment.file = Descriptor(memfd_create("guardian-segment", MFD_CLOEXEC));
+  return segment.file && ftruncate(segment.file.get(), segment.size) == 0 ? kAllocated : kNoSpace;
 }
 
 class Segments {
  public:
-  // A base of 0 asks for a flat segment anywhere.
-  Allocation allocate(int id, long long size, std::uintptr_t& base) {
+  Allocation allocate(int id, Segment segment, Guardian_Address base) {
     const std::lock_guard lock(mutex_);
     if (segments_[id].exists()) return kIdInUse;
-    if (size < 1 || size > (base == kSelectableBase ? kMaxSelectableBytes : kMaxFlatBytes))
+    if (segment.size < 1 ||
+        segment.size > (segment.is_selectable() ? kMaxSelectableBytes : kMaxFlatBytes)) {
       return kBadSize;
-    const std::size_t page = getpagesize();
-    Segment segment = {.size = (size + page - 1) / page * page, .base = base};
-    if ((segment.file = new_memory(segment.size)) < 0) return kNoSpace;
-    const Allocation outcome =
-        segment.is_selectable() ? make_room(segment.size) : map_flat(segment);
-    if (outcome != kAllocated || !segment.is_selectable()) close(segment.file);
-    if (outcome == kAllocated) segments_[id] = segment;
-    base = segment.base;
-    return outcome;
+    }
+    if (const Allocation outcome = provide_memory(segment)) return outcome;
+    const long long page = getpagesize();
+    segment.size = (segment.size + page - 1) / page * page;
+    if (const Allocation outcome =
+            segment.is_selectable() ? make_room(segment.size) : map_flat(segment)) {
+      return outcome;
+    }
+    if (!segment.is_selectable()) segment.file.close();
+    Result(base, 4).set(segment.base);
+    segments_[id] = std::move(segment);
+    return kAllocated;
   }
 
   // Returns the segment's base, which is 0 for none. A flat one leaves the selection as it is.
@@ -95,24 +134,16 @@ class Segments {
     if (!segment.exists()) return std::nullopt;
     if (!segment.is_selectable() || id == selected_) return segment.base;
     hide();
-    if (!map_at(segment.base, segment.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                segment.file)) {
-      return std::nullopt;
-    }
+    if (!show(segment)) return std::nullopt;
     selected_ = id;
     return segment.base;
   }
 
   bool deallocate(int id) {
     const std::lock_guard lock(mutex_);
-    const Segment segment = segments_[id];
     if (id == selected_) hide();
-    if (segment.is_selectable()) {
-      close(segment.file);
-    } else if (segment.exists()) {
-      munmap(reinterpret_cast<void*>(segment.base), segment.size);
-    }
-    segments_[id] = {};
+    const Segment segment = std::exchange(segments_[id], Segment());
+    if (!segment.is_selectable()) munmap(reinterpret_cast<void*>(segment.base), segment.size);
     return segment.exists();
   }
 
@@ -144,10 +175,7 @@ class Segments {
                !reserve(segment.base, segment.size, MAP_FIXED_NOREPLACE)) {
       return kAddressTaken;
     }
-    if (map_at(segment.base, segment.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-               segment.file)) {
-      return kAllocated;
-    }
+    if (show(segment)) return kAllocated;
     munmap(reinterpret_cast<void*>(segment.base), segment.size);
     return kNoSpace;
   }
@@ -175,16 +203,17 @@ short Guardian_SEGMENT_ALLOCATE_(Guardian_Value id, Guardian_Value size, Guardia
                                  Guardian_Value max_size, Guardian_Value options) {
   constexpr int kBaseIsInput = 1;
   constexpr int kFlat = 2;
-  constexpr int kExtensible = 1;
   const auto fail = [&](Allocation outcome, int why) { return set_word(detail, why), outcome; };
   set_word(detail, 0);
   if (!given(id)) return fail(kBadParameter, 1);
-  if (!text_of(swap, swap_length)) return fail(kBadParameter, 3);
+  const std::optional<std::string_view> swap_name = text_of(swap, swap_length);
+  const bool has_file = (type.value & (kSharedByName | kReadOnly)) != 0;
+  if (!swap_name || (has_file && swap_name->empty())) return fail(kBadParameter, 3);
   if (!within(type, 0, 7)) return fail(kBadParameter, 6);
   if (!within(options, 0, 3) || options.value == kBaseIsInput) return fail(kBadParameter, 9);
   if (!within(id, 0, kMaxId)) return kBadId;
   if (value_or(pin, kNone) != kNone) return kNoSuchPin;
-  if (type.value > kExtensible) return fail(kFileError, kNotAllowed);
+  if (size.value < 0) return kBadSize;
   if (max_size.value != 0 && max_size.value < size.value) return kBadSize;
 
   std::uintptr_t address = (options.value & kFlat) != 0 ? 0 : kSelectableBase;
@@ -194,9 +223,13 @@ short Guardian_SEGMENT_ALLOCATE_(Guardian_Value id, Guardian_Value size, Guardia
       return fail(kBadParameter, 7);
     if (address < kSelectableBase + kMaxSelectableBytes) return kAddressTaken;
   }
-  const Allocation outcome = segments().allocate(id.value, size.value, address);
-  if (outcome == kAllocated) Result(base, 4).set(address);
-  return outcome;
+  return guarded(kNoSpace, [&] {
+    Segment segment = {
+        .size = size.value, .base = address, .is_read_only = (type.value & kReadOnly) != 0};
+    if (const Error error = has_file ? open_swap_file(*swap_name, segment) : kOk)
+      return fail(kFileError, error);
+    return segments().allocate(id.value, std::move(segment), base);
+  });
 }
 
 short Guardian_SEGMENT_USE_(Guardian_Value id, Guardian_Address old_id, Guardian_Address base,
@@ -227,8 +260,7 @@ short Guardian_ALLOCATESEGMENT(Guardian_Value id, Guardian_Value size, Guardian_
   if (!given(id) || !within(id, 0, kMaxId)) return -1;
   // With no size, the low byte is a PIN to share with.
   if (!given(size) && given(pin_and_flags)) return kNotAllowed;
-  std::uintptr_t address = kSelectableBase;
-  const Allocation outcome = segments().allocate(id.value, size.value, address);
+  const Allocation outcome = segments().allocate(id.value, {.size = size.value}, {});
   return outcome == kAllocated ? 0 : outcome == kIdInUse ? -1 : outcome == kBadSize ? -2 : -5;
 }
 

@@ -8,6 +8,8 @@
 #include <random>
 #include <vector>
 
+#include "tests/support/child.h"
+
 namespace {
 
 using Fields = std::vector<short>;
@@ -175,6 +177,29 @@ BOOST_AUTO_TEST_CASE(flat_segments_and_errors) {
   BOOST_TEST(detail == 7);
   BOOST_TEST(SEGMENT_USE_(9) == 4);
   BOOST_TEST(ALLOCATESEGMENT(1, -1) == -2);
+}
+
+BOOST_AUTO_TEST_CASE(segments_shared_by_name) {
+  setenv("GUARDIAN_ROOT", getenv("TEST_TMPDIR"), 1);
+  char* base = nullptr;
+  short detail = 0;
+  BOOST_TEST(SEGMENT_ALLOCATE_(5, , "shared", 6, &detail, , 4) == 1);
+  BOOST_TEST(detail == 11);
+  BOOST_TEST_REQUIRE(SEGMENT_ALLOCATE_(5, 100, "shared", 6, , , 2, &base, , 2) == 0);
+  const support::Outcome other = support::run_in_child([] {
+    char* own = nullptr;
+    SEGMENT_DEALLOCATE_(5);
+    SEGMENT_ALLOCATE_(6, , "$data.work.SHARED", 17, , , 2, &own);
+    SEGMENT_USE_(6);
+    own[99] = 'x';
+  });
+  BOOST_TEST(other.status == 0);
+  BOOST_TEST(base[99] == 'x');
+  BOOST_TEST(SEGMENT_DEALLOCATE_(5) == 0);
+  BOOST_TEST(SEGMENT_ALLOCATE_(5, 101, "shared", 6, , , 4) == 5);
+  BOOST_TEST_REQUIRE(SEGMENT_ALLOCATE_(5, , "shared", 6, , , 4, &base, , 2) == 0);
+  BOOST_TEST(base[99] == 'x');
+  BOOST_TEST(SEGMENT_DEALLOCATE_(5) == 0);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -14,6 +14,7 @@ namespace {
 using sched::Deadline;
 using sched::State;
 
+// Returns what Poller::prepare does: 0 if the caller can now wait in the descriptor's queue.
 // Not inlined, so that nothing of this is in the frame of a thread that goes on to wait.
 [[gnu::noinline]] int prepare_descriptor(int fd, short events, bool drained) {
   internal::Scheduler& scheduler = internal::scheduler("a wait");

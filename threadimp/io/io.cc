@@ -60,8 +60,9 @@ size_t move_all(int fd, Byte* bytes, size_t size, Deadline deadline) {
 
 ssize_t internal::read_some(int fd, void* buffer, size_t size, Deadline deadline) {
   if (const int error = begin_io("Thread_Read", fd, deadline)) return fail(error);
+  // The last read emptied the socket, so another now would only say EAGAIN.
   if (size > 0 && io::own_poller().hint_for(fd).lacks_input) {
-    const int error = await_descriptor(fd, POLLIN, deadline, true);
+    const int error = await_descriptor(fd, POLLIN, deadline, /*drained=*/true);
     // Input may have come since the last poll, so a timeout needs the read to confirm it.
     if (error != 0 && error != ETIMEDOUT) return fail(error);
   }
@@ -96,7 +97,7 @@ int Thread_Wait_Fd(int fd, short poll_events, int64_t timeout) {
   if (internal::is_cancelled(internal::scheduler(__func__).current)) return ECANCELED;
   if (fd < 0 || io::own_poller().owns(fd)) return EBADF;
   if (timeout == 0) return look_at_descriptor(fd, poll_events);
-  return internal::await_descriptor(fd, poll_events, deadline_after(timeout), false);
+  return internal::await_descriptor(fd, poll_events, deadline_after(timeout), /*drained=*/false);
 }
 
 int Thread_Loop_Fd() {

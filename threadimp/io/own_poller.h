@@ -6,7 +6,7 @@
 
 namespace threadimp::io {
 
-// That of the calling kernel thread, which must have a scheduler.
+// The poller of the calling kernel thread, which must have a scheduler.
 inline Poller& own_poller() { return static_cast<Poller&>(*internal::this_scheduler->events); }
 
 }  // namespace threadimp::io

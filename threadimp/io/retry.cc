@@ -23,15 +23,17 @@ struct Turn {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Turn turn;
 
+// Returns the result of `wait`, or EBADF if Thread_Close has closed `fd` before the caller ran
+// again.
 template <typename Wait>
-[[gnu::always_inline]] inline int while_open(int fd, Wait wait) {
+[[gnu::always_inline]] inline int fail_if_closed_during(int fd, Wait wait) {
   const uint32_t close_count = io::own_poller().close_count_of(fd);
   const int error = wait();
   return io::own_poller().close_count_of(fd) == close_count ? error : EBADF;
 }
 
 [[gnu::noinline]] int yield_for_fairness(int fd) {
-  return while_open(fd, [] {
+  return fail_if_closed_during(fd, [] {
     sched::poll();
     sched::yield();
     turn.calls = 0;
@@ -50,7 +52,7 @@ int begin_io(const char* call, int fd, Deadline deadline) {
 }
 
 int await_descriptor(int fd, short events, Deadline deadline, bool drained) {
-  return while_open(fd, [=] {
+  return fail_if_closed_during(fd, [=] {
     const int error = io::park_on_descriptor(fd, events, deadline, drained);
     // There was no wait, so this counts as one more call.
     if (error == io::kAlwaysReady) return begin_io("a wait", fd, deadline);
@@ -60,7 +62,7 @@ int await_descriptor(int fd, short events, Deadline deadline, bool drained) {
 }
 
 int await_next_try(int fd, Deadline deadline) {
-  return while_open(fd, [deadline] {
+  return fail_if_closed_during(fd, [deadline] {
     const Deadline next = sched::deadline_after(kMicrosecondsBetweenTries);
     const int error = sched::park(nullptr, State::kTime, std::min(next, deadline));
     turn.calls = 0;

@@ -20,6 +20,7 @@ using sched::Deadline;
 int begin_io(const char* call, int fd, Deadline deadline);
 
 // Parks the caller until the descriptor is ready. For one that always is, it acts as begin_io.
+// `drained` says that the caller has just found it not ready, which may save a system call.
 int await_descriptor(int fd, short events, Deadline deadline, bool drained);
 
 // Sleeps briefly, for a call that fails with EAGAIN and that no epoll event will announce.
@@ -44,7 +45,7 @@ template <typename Attempt>
     if (errno == EINTR) continue;
     if (sched::has_passed(deadline)) return fail(ETIMEDOUT);
     const int error = events == kNoEvent ? await_next_try(fd, deadline)
-                                         : await_descriptor(fd, events, deadline, true);
+                                         : await_descriptor(fd, events, deadline, /*drained=*/true);
     if (error != 0) return fail(error);
   }
 }

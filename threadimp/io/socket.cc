@@ -88,7 +88,7 @@ int Thread_Connect(int fd, const sockaddr* address, socklen_t length, int64_t ti
     }
     if (errno != EINPROGRESS && errno != EALREADY) return -1;
     if (begun && sched::has_passed(deadline)) return fail(ETIMEDOUT);
-    if (const int error = internal::await_descriptor(fd, POLLOUT, deadline, false)) {
+    if (const int error = internal::await_descriptor(fd, POLLOUT, deadline, /*drained=*/false)) {
       return fail(error);
     }
   }

@@ -65,6 +65,7 @@ int Poller::prepare(int fd, short events, bool drained, WaitQueue& due) {
 
   Descriptor& descriptor = descriptors_[fd];
   auto wanted = static_cast<uint16_t>(events);
+  // epoll reports only changes. An earlier registration serves if the descriptor is not ready now.
   if (descriptor.trusted && (wanted & ~descriptor.events) == 0 &&
       (drained || (descriptor.hint.lacks_input && wanted == EPOLLIN))) {
     return 0;

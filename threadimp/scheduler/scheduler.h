@@ -88,7 +88,7 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
 
   ThreadImp* master = nullptr;  // Its control block is the MainCB.
   ThreadImp* undertaker_thread = nullptr;
-  EventSource* events = nullptr;
+  EventSource* events = nullptr;  // The poller.
   Observer* observer = nullptr;
   bool embedded = false;  // Another event loop waits on the poller's descriptor.
   ThreadCounts counts;
@@ -99,8 +99,8 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
   int32_t adaptive_interval = 1;
   Deadline last_tick = 0;
   size_t external_waits = 0;  // For descriptors and signals.
-  int64_t turns_owed =
-      0;  // An estimate of the threads that events have woken and that have yet to run.
+  // An estimate of the threads that events have woken and that have yet to run.
+  int64_t turns_owed = 0;
   bool has_backlog = false;       // Events may have been left in the kernel.
   bool mixed_priorities = false;  // Among descriptors' waiters. Then no event may be left there.
   WaitQueue due;                  // Found by the present poll, and not yet woken.

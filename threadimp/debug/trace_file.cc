@@ -42,7 +42,8 @@ off_t limit_from_environment() {
 
 // Without O_NONBLOCK a FIFO would hang here, and not be refused.
 int open_for_writing(const std::string& path) {
-  return ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+  return sys::move_above_stdio(
+      ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666));
 }
 
 }  // namespace

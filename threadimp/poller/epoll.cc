@@ -15,9 +15,11 @@ namespace threadimp::io {
 using gthread::internal::fault;
 
 int Epoll::open() {
-  epoll_fd_ = epoll_create1(EPOLL_CLOEXEC);
-  if (epoll_fd_ >= 0) event_fd_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  if (event_fd_ >= 0) timer_fd_ = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+  epoll_fd_ = sys::move_above_stdio(epoll_create1(EPOLL_CLOEXEC));
+  if (epoll_fd_ >= 0) event_fd_ = sys::move_above_stdio(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  if (event_fd_ >= 0) {
+    timer_fd_ = sys::move_above_stdio(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
+  }
   int error = timer_fd_ < 0 ? errno : 0;
   // Each write or expiry is a new edge, so neither of these ever has to be read.
   if (error == 0) error = control(EPOLL_CTL_ADD, event_fd_, EPOLLIN, kOwnTag);

@@ -5,6 +5,14 @@
 
 namespace threadimp::sys {
 
+int move_above_stdio(int fd) {
+  if (fd < 0 || fd > STDERR_FILENO) return fd;
+  const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(fd);
+  if (moved < 0) errno = EMFILE;  // It is EINVAL if the limit allows no higher number.
+  return moved;
+}
+
 int poll_now(int fd, short events) {
   pollfd request{fd, events, 0};
   return TEMP_FAILURE_RETRY(poll(&request, 1, 0)) < 0 ? -1 : request.revents;

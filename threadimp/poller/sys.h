@@ -33,6 +33,11 @@ inline constinit auto sendmsg = &::sendmsg;
 inline constinit auto sendto = &::sendto;
 inline constinit auto write = &::write;
 
+// Takes a new close-on-exec descriptor that the library will keep, or -1, and moves it off 0 to 2.
+// A program that has closed those may still write to them, or dup2 over them. On failure it closes
+// the descriptor, and returns -1 and errno.
+int move_above_stdio(int fd);
+
 // What poll(2) reports of one descriptor at this moment; -1 and errno on failure.
 int poll_now(int fd, short events);
 

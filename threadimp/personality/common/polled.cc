@@ -6,6 +6,7 @@
 
 #include "threadimp/io/descriptor_wait.h"
 #include "threadimp/io/own_poller.h"
+#include "threadimp/poller/sys.h"
 #include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::personality {
@@ -16,7 +17,7 @@ int park_until_polled(int fd, short poll_events, Deadline deadline) {
 
   // An eventfd that is always readable stands in for the file, so that the next poll ends the wait.
   static thread_local int stand_in = -1;
-  if (stand_in < 0) stand_in = eventfd(1, EFD_CLOEXEC);
+  if (stand_in < 0) stand_in = sys::move_above_stdio(eventfd(1, EFD_CLOEXEC));
   return stand_in < 0 ? errno : io::park_on_descriptor(stand_in, POLLIN, deadline);
 }
 

@@ -6,12 +6,6 @@ gthread_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     copts = PACKAGE_COPTS,
-    linkopts = [
-        # libunwind also defines the functions that C++ exceptions use, and libgcc's must win.
-        "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state",
-        "-lunwind-generic",
-        "-lunwind",
-    ],
     visibility = [
         "//threadimp:__pkg__",
         "//threadimp/personality/common:__pkg__",
@@ -20,6 +14,7 @@ gthread_library(
         "//gthread/arch",
         "//gthread/memory",
         "//gthread/tools",
+        "//gthread/unwinder",
         "//threadimp/poller",
         "//threadimp/scheduler",
         "//undertaker",

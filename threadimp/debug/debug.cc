@@ -3,6 +3,7 @@
 #include <threadimp.h>
 #include <unistd.h>
 
+#include "gthread/unwinder/unwinder.h"
 #include "threadimp/debug/crash.h"
 #include "threadimp/debug/dump_signal.h"
 #include "threadimp/debug/locals.h"
@@ -43,9 +44,9 @@ internal::Observer& observer() { return the_observer; }
 
 bool attach(internal::Scheduler& scheduler, gthread::internal::Placement placement,
             bool handles_crashes) {
-  return (!handles_crashes || prepare_for_crashes()) && start_checks(scheduler, placement) &&
-         register_scheduler(scheduler) && start_timeline_if_asked(scheduler) &&
-         listen_for_dumps_if_asked();
+  return (!handles_crashes || (gthread::unwinder::Stack::prepare() && prepare_for_crashes())) &&
+         start_checks(scheduler, placement) && register_scheduler(scheduler) &&
+         start_timeline_if_asked(scheduler) && listen_for_dumps_if_asked();
 }
 
 void detach() {

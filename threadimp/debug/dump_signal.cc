@@ -18,6 +18,7 @@
 #include <string_view>
 
 #include "gthread/memory/pages.h"
+#include "gthread/unwinder/unwinder.h"
 #include "threadimp/debug/backtrace.h"
 #include "threadimp/debug/registry.h"
 #include "threadimp/debug/text.h"
@@ -101,6 +102,7 @@ int catch_signal(int number, int fd) {
     return EINVAL;
   }
   if (fcntl(fd, F_GETFD) < 0) return EBADF;
+  if (!gthread::unwinder::Stack::prepare()) return ENOMEM;
   if (!listen()) return ENOMEM;
   dump_fd = fd;
   action.sa_sigaction = on_signal;

@@ -9,6 +9,7 @@
 #include <cinttypes>
 #include <cstdlib>
 
+#include "gthread/unwinder/unwinder.h"
 #include "threadimp/debug/symbol_table.h"
 
 namespace threadimp::debug {
@@ -20,7 +21,7 @@ using Symbol = std::array<char, 1024>;
 // From the file's full symbol table, so static functions have names too. Empty if there is none.
 // It takes the heap, but also finds a file that was loaded by a relative path.
 std::string_view find_symbol(uintptr_t frame, Symbol& symbol) {
-  unw_addr_space_t space = unw_local_addr_space;
+  unw_addr_space_t space = gthread::unwinder::local_space();
   unw_word_t offset = 0;
   const int error = unw_get_accessors(space)->get_proc_name(space, frame, symbol.data(),
                                                             symbol.size(), &offset, nullptr);

@@ -6,12 +6,12 @@
 
 #include <ucontext.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "gthread/unwinder/unwinder.h"
 #include "threadimp/scheduler/thread.h"
 
 namespace threadimp::debug {
@@ -26,19 +26,16 @@ using Frames = std::span<uintptr_t>;
 // The caller's stack, from the frame that `return_address` returns to.
 Frames unwind_caller(const void* return_address, Frames room);
 
-// Async-signal-safe.
+// Async-signal-safe, once the package has started.
 Frames unwind_interrupted(const ucontext_t& context, Frames room);
 
 // The registers and frames of a thread that is not running, in place or copied out.
-class ParkedStack {
+class ParkedStack final : public gthread::unwinder::Stack {
  public:
   // A word of the frames, by its offset; or of the control block, by the complement of its offset.
   using Place = ptrdiff_t;
 
   explicit ParkedStack(const ThreadImp* thread);
-
-  // The unwinder caches what it knows of code, which dlclose may have replaced since.
-  static void forget_code();
 
   // Adds to `consulted`, if there is one, the places that the result depends on, in order. That
   // list is complete if bytes() is known and it has not reached its capacity.
@@ -52,18 +49,15 @@ class ParkedStack {
   uintptr_t fingerprint(Place place);
 
  private:
-  struct Accessors;
-
+  bool read_register(unw_regnum_t number, uintptr_t& value) override;
+  bool read_memory(uintptr_t address, uintptr_t& value) override;
   bool read_place(Place place, uintptr_t& value);
-  bool read_address(uintptr_t address, uintptr_t& value);
-  bool read_memory(uintptr_t address, uintptr_t& value);
 
   const ThreadImp* thread_;
   uintptr_t start_;  // Where the frames belong,
   uintptr_t image_;  // and where they are.
   size_t bytes_;
   std::vector<Place>* consulted_ = nullptr;
-  std::array<uintptr_t, 16> readable_pages_{};
 };
 
 }  // namespace threadimp::debug

@@ -51,10 +51,10 @@ need() {
     </dev/null >&2 || die "as root, install these packages and try again: ${missing[*]}"
 }
 
-# conda_package NAME VERSION: installs a program that Debian lacks, and prints its prefix.
+# conda_package NAME VERSION: installs a package that Debian lacks, and prints its prefix.
 conda_package() {
   local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/nonstop-gthread/$1-$2
-  if [[ ! -x $prefix/bin/$1 ]]; then
+  if ! compgen -G "$prefix/conda-meta/$1-$2-*.json" >/dev/null; then
     command -v micromamba >/dev/null || die "install micromamba, which fetches $1 from conda-forge"
     micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$1=$2" >&2 ||
       die "cannot install $1 $2 from conda-forge"

@@ -1,6 +1,5 @@
 // Finds and copies a frame that gcc or clang has laid out for x86-64.
 
-#define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <span>
 
 #include "gthread/arch/fork/fork.h"
+#include "gthread/unwinder/unwinder.h"
 
 extern "C" [[gnu::visibility("hidden")]] void gthread_fork_return();
 
@@ -19,6 +19,7 @@ static_assert(offsetof(CallerState, stack_pointer) == 8 &&
                   offsetof(CallerState, frame_pointer) == 16 && sizeof(CallerState) == 64,
               "x86_64_entry.S assumes this");
 
+using unwinder::load;
 using Anchor = FrameLayout::Anchor;
 using Code = std::span<const uint8_t>;
 using Word [[gnu::may_alias]] = uintptr_t;
@@ -32,24 +33,33 @@ constexpr int kLargestIndexScale = 3;  // As a shift.
 constexpr size_t kLinkageBytes = 2 * kWord;
 
 // Frames hold a sanitizer's red zones.
-[[gnu::no_sanitize_address]] Word load(uintptr_t address) {
-  return *reinterpret_cast<const Word*>(address);
-}
-
 [[gnu::no_sanitize_address]] void store(uintptr_t address, Word value) {
   *reinterpret_cast<Word*>(address) = value;
 }
 
+class CallerStack final : public unwinder::Stack {
+ public:
+  explicit CallerStack(const CallerState& state) : state_(state) {}
+
+ private:
+  bool read_register(unw_regnum_t number, uintptr_t& value) override {
+    value = 0;
+    if (number == UNW_X86_64_RIP) value = state_.resume_address - 1;
+    if (number == UNW_X86_64_RSP) value = state_.stack_pointer;
+    if (number == UNW_X86_64_RBP) value = state_.frame_pointer;
+    return true;
+  }
+
+  const CallerState& state_;
+};
+
 // The frame's top according to the unwind information, or 0.
 uintptr_t unwind_to_top(const CallerState& state) {
-  unw_context_t context{};
-  context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(state.resume_address);
-  context.uc_mcontext.gregs[REG_RSP] = static_cast<greg_t>(state.stack_pointer);
-  context.uc_mcontext.gregs[REG_RBP] = static_cast<greg_t>(state.frame_pointer);
+  CallerStack stack(state);
   unw_cursor_t cursor;
   unw_word_t top = 0;
-  const bool found = unw_init_local(&cursor, &context) == 0 && unw_step(&cursor) >= 0 &&
-                     unw_get_reg(&cursor, UNW_REG_SP, &top) == 0;
+  const bool found =
+      stack.begin(cursor) && unw_step(&cursor) >= 0 && unw_get_reg(&cursor, UNW_REG_SP, &top) == 0;
   return found ? top : 0;
 }
 
@@ -117,11 +127,10 @@ bool copies_r10(Code code) {
 }  // namespace
 
 std::optional<FrameLayout> find_layout(const CallerState& caller) {
-  // The unwinder caches what it knows of code, which dlclose may have replaced since.
-  unw_flush_cache(unw_local_addr_space, 0, 0);
+  unwinder::Stack::forget_code();
   // Asked first, because unw_step guesses where it has no information.
   unw_proc_info_t function{};
-  if (unw_get_proc_info_by_ip(unw_local_addr_space, caller.resume_address - 1, &function,
+  if (unw_get_proc_info_by_ip(unwinder::local_space(), caller.resume_address - 1, &function,
                               nullptr) != 0) {
     return std::nullopt;
   }

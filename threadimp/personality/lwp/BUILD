@@ -9,16 +9,12 @@ gthread_library(
     ]) + ["//gthread/arch/fork"],
     hdrs = glob(["include/**/*.h"]),
     copts = ["-fomit-frame-pointer"],
-    linkopts = [
-        # libunwind also defines the functions that C++ exceptions use, and libgcc's must win.
-        "-Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state",
-        "-lunwind",
-        "-pthread",
-    ],
+    linkopts = ["-pthread"],
     local_defines = ["LWP_NO_PRAGMAS"],
     strip_include_prefix = "include",
     visibility = ["//visibility:public"],
     deps = [
+        "//gthread/unwinder",
         "//threadimp",
         "//threadimp:package",
         "//threadimp/personality/common",

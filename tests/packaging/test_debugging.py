@@ -89,6 +89,15 @@ def test_gdb_and_the_dump_show_every_thread(options: str, tmp_path: Path) -> Non
     check_gdb([program, core], [], "-g" in options)
 
 
+def test_gdb_shows_a_waiting_threads_own_text(tmp_path: Path) -> None:
+    program = build(SUBJECTS / "texts.cc", tmp_path, "-O0", "-g")
+    [shown] = ask_gdb([program], ["run"], ["gthread bt -full 1"]).values()
+    assert "running" not in shown
+    for name in ("lent", "text", "view", "pointer"):
+        assert re.search(name + r' ?= ?(0x\w+ )?"waiting"', shown), shown
+    assert 'words = std::list = {"waiting", "waiting"}' in shown
+
+
 @pytest.fixture(name="traced")
 def build_traced(tmp_path: Path) -> Path:
     return build(SUBJECTS / "traced.c", tmp_path, "-O2")

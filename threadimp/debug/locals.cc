@@ -134,19 +134,20 @@ const ThreadImp* owner_of(const Arena& arena, const Scheduler& scheduler, const 
   return owner;
 }
 
-}  // namespace
+// What a kernel thread needs to start the check later.
+struct Setting {
+  Placement placement;
+  bool is_fixed;  // By GTHREAD_CHECK.
+  bool is_on;
+};
 
-bool start_checks(Scheduler& scheduler, Placement placement) {
-  const char* setting = std::getenv("GTHREAD_CHECK");
-  if (setting == nullptr || *setting == '\0') return true;
-  if (std::string_view(setting) != "locals") {
-    internal::fault("GTHREAD_CHECK", "unknown value \"%.100s\"; use locals, or leave it empty",
-                    setting);
-  }
+constinit thread_local Setting setting{};
+
+bool make_arena(Scheduler& scheduler) {
   auto* arena = new (std::nothrow) Arena;
   if (arena == nullptr) return false;
-  arena->stack_bytes = room_below(scheduler.master->cb.StackOrigin, placement);
-  if (!reserve(*arena, placement)) {
+  arena->stack_bytes = room_below(scheduler.master->cb.StackOrigin, setting.placement);
+  if (!reserve(*arena, setting.placement)) {
     delete arena;
     return false;
   }
@@ -155,8 +156,44 @@ bool start_checks(Scheduler& scheduler, Placement placement) {
   while (!newest_arena.compare_exchange_weak(arena->older, arena)) {
   }
   this_arena = arena;
-  gthread::tools::watch_with(in_transit);
   return true;
+}
+
+// Once made, the arena stays: a pointer into it may outlive the check.
+bool turn_checks(Scheduler& scheduler, bool on) {
+  if (on && this_arena == nullptr && !make_arena(scheduler)) return false;
+  gthread::tools::watch_with(on ? in_transit : nullptr);
+  setting.is_on = on;
+  return true;
+}
+
+bool has_swapped_thread(const Scheduler& scheduler) {
+  const GThread_CB_Template* main = &scheduler.master->cb;
+  for (GThread_CB cb = main->ThreadNext; cb != main; cb = cb->ThreadNext) {
+    if (internal::is_swapped(thread_of(cb)) && !internal::has_ended(thread_of(cb))) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool start_checks(Scheduler& scheduler, Placement placement) {
+  const char* variable = std::getenv("GTHREAD_CHECK");
+  const std::string_view value = variable != nullptr ? variable : "";
+  if (!value.empty() && value != "locals" && value != "off") {
+    internal::fault("GTHREAD_CHECK",
+                    "unknown value \"%.100s\"; use locals or off, or leave it empty", variable);
+  }
+  setting = {.placement = placement, .is_fixed = !value.empty(), .is_on = false};
+  return value != "locals" || turn_checks(scheduler, true);
+}
+
+void want_checks(Scheduler& scheduler, bool wanted) {
+  if (setting.is_fixed || setting.is_on == wanted || has_swapped_thread(scheduler)) return;
+  if (!turn_checks(scheduler, wanted)) {
+    warn(kCheck, "there is no address space for the check, so it stays off");
+    setting.is_fixed = true;
+  }
 }
 
 void stop_checks() {

@@ -20,6 +20,9 @@ namespace threadimp::debug {
 bool start_checks(internal::Scheduler& scheduler, gthread::internal::Placement placement);
 void stop_checks();
 
+// Turns the check on or off, unless GTHREAD_CHECK has decided or a swapped thread is alive.
+void want_checks(internal::Scheduler& scheduler, bool wanted);
+
 // The rest are for a signal handler.
 
 // What stands in for the master stack; empty unless the thread has run under the check.

@@ -9,6 +9,7 @@
 #include <random>
 #include <utility>
 
+#include "threadimp/debug/locals.h"
 #include "threadimp/scheduler/clock.h"
 #include "threadimp/scheduler/options.h"
 
@@ -141,12 +142,13 @@ namespace sched = threadimp::sched;
 int Thread_Simulate(const Thread_Simulation_Options* options) {
   internal::Scheduler& scheduler = internal::scheduler(__func__);
   const std::optional known = internal::read_options(options);
-  if (!known || (known->flags & ~uint64_t{THREAD_VIRTUAL_CLOCK}) != 0 ||
+  if (!known || (known->flags & ~uint64_t{THREAD_VIRTUAL_CLOCK | THREAD_CHECK_LOCALS}) != 0 ||
       known->descriptor_grace < 0 || known->time_limit < 0) {
     return EINVAL;
   }
   if (options == nullptr) {
     debug::end_simulation();
+    debug::want_checks(scheduler, false);
     return 0;
   }
   // A whole microsecond, so that the times that a client works out are exact.
@@ -161,6 +163,7 @@ int Thread_Simulate(const Thread_Simulation_Options* options) {
       .random = std::mt19937_64(known->shuffle_seed)};
   if (simulation == nullptr) return ENOMEM;
   debug::end_simulation();
+  debug::want_checks(scheduler, (known->flags & THREAD_CHECK_LOCALS) != 0);
   debug::simulation = simulation;
   if (simulation->is_virtual) sched::replace_clock(&simulation->now);
   scheduler.slow_reasons |= internal::kObserved;

@@ -13,7 +13,7 @@ import mmap
 import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -186,6 +186,9 @@ class Thread:
         return {name: number_at(self.address + offset)
                 for name, offset in self.facts["register"].items()}
 
+    def is_in_swap_area(self, address: int) -> bool:
+        return 0 <= address - self.field("swap_area") < self.field("origin") - self.field("start")
+
     def relocated(self, value: int) -> int:
         """Where what this points to is now, if that is in the thread's frames."""
         if self.is_copied_out and self.field("start") <= value <= self.field("origin"):
@@ -272,6 +275,97 @@ def parked_frames(thread: Thread) -> Iterator[gdb.Frame]:
         # A frame that realigns the stack finds its caller through a saved pointer.
         if (moved := thread.relocated(registers[stack_pointer])) != registers[stack_pointer]:
             registers[resume] = number_at(moved - WORD)
+
+
+@dataclass
+class Shown:
+    """A pretty-printer for a value that has been worked out already."""
+
+    text: Any
+    hint: str | None = None
+
+    def to_string(self) -> Any:
+        return self.text
+
+    def display_hint(self) -> str | None:
+        return self.hint
+
+
+@dataclass
+class ShownElements(Shown):
+    elements: Iterable[gdb.Value] = ()
+
+    def children(self) -> Iterator[tuple[str, gdb.Value]]:
+        return ((f"[{index}]", element) for index, element in enumerate(self.elements))
+
+
+@dataclass
+class Relocator:
+    """Finds printers for the values that point into a copied-out thread's own frames.
+
+    gdb would follow those pointers to the master stack, and show another thread's data.
+    """
+
+    thread: Thread
+
+    def moved(self, pointer: gdb.Value) -> gdb.Value:
+        return word_value(self.thread.relocated(int(pointer))).cast(pointer.type)
+
+    def has_moved(self, pointer: gdb.Value) -> bool:
+        return self.thread.relocated(int(pointer)) != int(pointer)
+
+    def text(self, start: gdb.Value, length: gdb.Value) -> Shown | None:
+        if not self.has_moved(start):
+            return None
+        return Shown(self.moved(start).lazy_string(length=int(length)), "string")
+
+    def list_elements(self, value: gdb.Value) -> Iterator[gdb.Value]:
+        """The last node points back at the list itself."""
+        element = value.type.strip_typedefs().template_argument(0)
+        offset = max(2 * WORD, element.alignof)
+        head = value["_M_impl"]["_M_node"]
+        node = head["_M_next"]
+        while int(self.moved(node)) != int(head.address):
+            yield word_value(int(node) + offset).cast(element.pointer()).dereference()
+            node = node["_M_next"]
+
+    def find(self, value: gdb.Value) -> Shown | None:
+        kind = value.type.strip_typedefs()
+        if kind.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
+            address = value.referenced_value().address
+            if self.has_moved(address):
+                return Shown(self.moved(address).dereference().format_string())
+            return self.find(value.referenced_value())
+        if kind.code == gdb.TYPE_CODE_PTR:
+            # Printed where its target is now, so that the address can be followed.
+            return Shown(self.moved(value).format_string()) if self.has_moved(value) else None
+        name = re.sub(r"::__\w+::", "::", (kind.tag or "").partition("<")[0])
+        if not (kind.tag or "").endswith(">"):
+            return None
+        if name == "std::basic_string":
+            return self.text(value["_M_dataplus"]["_M_p"], value["_M_string_length"])
+        if name == "std::basic_string_view":
+            return self.text(value["_M_str"], value["_M_len"])
+        if name == "std::list" and self.thread.is_in_swap_area(int(value.address)):
+            return ShownElements(name, "array", self.list_elements(value))
+        return None
+
+    def __call__(self, value: gdb.Value) -> Shown | None:
+        try:
+            return self.find(value)
+        except (gdb.error, TypeError):  # It is optimised out, or is not libstdc++'s.
+            return None
+
+
+@contextlib.contextmanager
+def values_relocated(thread: Thread) -> Iterator[None]:
+    # gdb asks the object files in turn, before the printers of any wider scope.
+    printers = gdb.objfiles()[0].pretty_printers if thread.is_copied_out else []
+    printers.insert(0, Relocator(thread))
+    try:
+        yield
+    finally:
+        printers.pop(0)
 
 
 def selected_frames(thread: Thread) -> Iterator[int]:
@@ -365,12 +459,13 @@ Usage: gthread backtrace [-full] ID|NAME|master|all"""
                 print(f"It will start in {function_at(thread.field('procedure'))}.")
                 continue
             GRAFT.remove()
-            for number in selected_frames(thread):
-                line = gdb.execute("frame", to_string=True).partition("\n")[0]
-                print(re.sub(r"^#\d+ +", f"#{number:<2} ", line))
-                if full:
-                    for local in gdb.execute("info locals", to_string=True).splitlines():
-                        print(f"        {local}")
+            with values_relocated(thread):
+                for number in selected_frames(thread):
+                    line = gdb.execute("frame", to_string=True).partition("\n")[0]
+                    print(re.sub(r"^#\d+ +", f"#{number:<2} ", line))
+                    if full:
+                        for local in gdb.execute("info locals", to_string=True).splitlines():
+                            print(f"        {local}")
 
 
 class Apply(Command):
@@ -385,7 +480,8 @@ Usage: gthread apply ID|NAME|master FRAME COMMAND"""
             GRAFT.remove()
             if not thread.has_started or int(parsed[2]) not in selected_frames(thread):
                 raise gdb.GdbError(f"Thread {thread.label} has no frame {parsed[2]}.")
-            gdb.execute(parsed[3])
+            with values_relocated(thread):
+                gdb.execute(parsed[3])
 
 
 def readable_pieces(start: int, end: int, size: int) -> Iterator[tuple[int, bytes]]:

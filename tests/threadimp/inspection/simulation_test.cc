@@ -83,6 +83,37 @@ std::string log_of(const std::function<void(Fixture&)>& test) {
 
 }  // namespace
 
+BOOST_AUTO_TEST_CASE(the_fixture_catches_a_pointer_to_a_swapped_local_unless_told_not_to) {
+  const auto report = [](const char* variable, bool check_locals) {
+    return support::run_in_child([=] {
+             setenv("GTHREAD_CHECK", variable, 1);
+             // The variable is read with each new scheduler.
+             std::thread([=] {
+               static int* volatile lent = nullptr;
+               Fixture fixture;
+               fixture.check_locals = check_locals;
+               fixture.run([] {
+                 Thread_Create(
+                     [](intptr_t, intptr_t, intptr_t) {
+                       int local = 0;
+                       lent = &local;
+                       Thread_Sleep(2);
+                       lent = nullptr;
+                     },
+                     0, 0, 0);
+                 Thread_Sleep(1);
+                 std::cerr << "read " << *lent << std::flush;
+                 Thread_Sleep(2);
+               });
+             }).join();
+           })
+        .err;
+  };
+  check_in_order(report("", true), {"touched", "a local of a swapped thread"});
+  BOOST_TEST(report("", false) == "read 0");
+  BOOST_TEST(report("off", true) == "read 0");
+}
+
 BOOST_FIXTURE_TEST_SUITE(virtual_clock, Fixture)
 
 BOOST_AUTO_TEST_CASE(sleepers_wake_in_order_and_exactly_on_time) {

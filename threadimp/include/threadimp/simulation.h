@@ -18,6 +18,11 @@ extern "C" {
  * The clock waits up to two real seconds for a blocking call, or for another kernel thread. */
 #define THREAD_VIRTUAL_CLOCK 1
 
+/* Acts as GTHREAD_CHECK=locals does: the first touch of a waiting swapped thread's local ends the
+ * process, with a report. It has no effect if GTHREAD_CHECK is "off", or if a swapped thread that
+ * was made without the check is alive. */
+#define THREAD_CHECK_LOCALS 4
+
 /* Set `size` to sizeof the structure. Every other field has its default when it is 0. */
 typedef struct Thread_Simulation_Options {
   size_t size;

@@ -8,6 +8,8 @@
 // that is left over, fails it with a dump of all threads; they are then killed, so that the next
 // test starts clean.
 //
+// It also runs under GTHREAD_CHECK=locals, unless that variable is "off" or check_locals is false.
+//
 // GTHREAD_SHUFFLE=random shuffles every test's schedule, and prints its seed. GTHREAD_SHUFFLE=SEED
 // replays that one schedule.
 
@@ -38,6 +40,7 @@ namespace detail {
 struct FixtureSettings {
   int64_t time_limit = INT64_C(7) * 24 * 3600 * 1000000;
   int64_t descriptor_grace = 0;
+  bool check_locals = true;
 };
 
 // Apart from the fixture, whose every member would hide a test's own function of that name.
@@ -149,7 +152,7 @@ class Harness {
 
   void simulate(uint64_t seed) const {
     Thread_Simulation_Options options = THREAD_SIMULATION_OPTIONS_INIT;
-    options.flags = THREAD_VIRTUAL_CLOCK;
+    options.flags = THREAD_VIRTUAL_CLOCK | (settings_.check_locals ? THREAD_CHECK_LOCALS : 0);
     options.shuffle_seed = seed;
     options.descriptor_grace = settings_.descriptor_grace;
     options.time_limit = settings_.time_limit;
@@ -205,6 +208,9 @@ class Fixture : detail::FixtureSettings {
   // As in Thread_Simulation_Options, for each later run. The limit starts as a week.
   using FixtureSettings::descriptor_grace;
   using FixtureSettings::time_limit;
+
+  // THREAD_CHECK_LOCALS, for each later run. It makes a switch take microseconds.
+  using FixtureSettings::check_locals;
 
  private:
   detail::Harness harness_;

@@ -64,3 +64,35 @@ fault_test(
     modules = ["//threadimp/personality/lwp"],
     tags = ["once"],
 )
+
+cc_library(
+    name = "exhaust",
+    hdrs = ["exhaust.h"],
+)
+
+[
+    fault_test(
+        src = name + "_exhausted.c",
+        modules = [
+            ":exhaust",
+            module,
+        ],
+        tags = ["no-sanitizer"],
+    )
+    for name, module in {
+        "amiga": "//threadimp/personality/lwp",
+        "empire": "//threadimp/personality/empire",
+        "resident": ":tool",
+        "rex": "//threadimp/personality/rex",
+    }.items()
+]
+
+fault_test(
+    src = "empire_closed_descriptor.c",
+    modules = ["//threadimp/personality/empire"],
+)
+
+fault_test(
+    src = "syncrun_awaited_child.c",
+    modules = ["//threadimp/personality/syncrun"],
+)

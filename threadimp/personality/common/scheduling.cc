@@ -49,6 +49,11 @@ ThreadImp* start_background_thread(Urgency urgency, size_t stack_bytes, Thread_P
   return thread;
 }
 
+void resume_background_thread(ThreadImp* thread) {
+  wake(thread, 0);
+  ++internal::scheduler(__func__).until_tick;
+}
+
 void call_without_switching(void (*function)(void*), void* argument) {
   const internal::SlowPathScope no_switching(internal::scheduler(__func__), internal::kInCallback);
   function(argument);

@@ -41,6 +41,9 @@ enum class Urgency : bool { kInTurn, kAtOnce };
 ThreadImp* start_background_thread(Urgency urgency, size_t stack_bytes, Thread_Proc* proc,
                                    void* argument);
 
+// Wakes one that has parked. This turn does not count either.
+void resume_background_thread(ThreadImp* thread);
+
 // Calls `function`, in which a wait or a yield is a fault.
 void call_without_switching(void (*function)(void*), void* argument);
 

@@ -56,10 +56,16 @@ void Semaphores::kill(ThreadImp* thread) {
   sched::kill(thread);
 }
 
+void Semaphores::add_line() {
+  Line& line = lines_.emplace_back();
+  line.next_spare = std::exchange(spare_, &line);
+  ++line_count_;
+}
+
 void Semaphores::lend_line(const char* call, Tickets& tickets) {
   if (spare_ == nullptr) [[unlikely]] {
     try {
-      spare_ = &lines_.emplace_back();
+      add_line();
     } catch (const std::bad_alloc&) {
       fault(call, "out of memory");
     }

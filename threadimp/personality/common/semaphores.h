@@ -47,6 +47,12 @@ class Semaphores {
     return ++*count <= 0;
   }
 
+  // Lets so many threads wait at once with no need for memory. Throws if there is none.
+  void reserve(size_t threads) {
+    while (line_count_ < threads) [[unlikely]]
+      add_line();
+  }
+
   // Waits, uninterruptibly, behind the earlier waiters.
   void wait(const char* call, Tickets& tickets);
 
@@ -69,11 +75,13 @@ class Semaphores {
     Line* next_spare = nullptr;
   };
 
+  void add_line();
   void lend_line(const char* call, Tickets& tickets);
   void take_back_if_empty(Line& line);
   int priority_of_dead(uint64_t series, uint64_t ticket);
 
   uint64_t last_series_ = 0;
+  size_t line_count_ = 0;
   Line* spare_ = nullptr;
   std::deque<Line> lines_;  // Never shrinks, since a semaphore may still point at a spare one.
   std::map<std::pair<uint64_t, uint64_t>, int> dead_;  // By series and ticket.

@@ -79,6 +79,11 @@ class ThreadTable {
       owner_.require(call);
     }
     ThreadTable& table = get(call);
+    if (table.destroyer_ == nullptr) {
+      table.destroyer_ =
+          start_background_thread(Urgency::kAtOnce, kStackReserve, destroy_doomed, nullptr);
+      if (table.destroyer_ == nullptr) return nullptr;
+    }
     Record* record = record_of(self());
     if (record == nullptr) record = table.adopt(self());
     if (record == nullptr) return nullptr;
@@ -114,6 +119,8 @@ class ThreadTable {
       std::construct_at(&living_.front());
     } else {
       try {
+        // A wait has no way to fail, so its memory is found now.
+        semaphores_.reserve(living_.size() + ended_.size() + 1);
         living_.emplace_front();
       } catch (const std::bad_alloc&) {
         return nullptr;
@@ -153,21 +160,18 @@ class ThreadTable {
   }
 
   // Never switches: a thread that names itself runs on until its next reschedule, of any kind.
-  void destroy(const char* call, Record& record) {
+  void destroy(Record& record) {
     if (record.thread == nullptr) return;
     if (record.thread != self()) return semaphores_.kill(record.thread);
-    start_background_for(call, record, Urgency::kAtOnce, [](intptr_t victim, intptr_t, intptr_t) {
-      instance_->semaphores_.kill(background_begins(victim).thread);
-    });
+    doomed_ = &record;
+    if (is_waiting(destroyer_)) resume_background_thread(destroyer_);
   }
 
-  // Starts `proc`, in a background thread, in place of any earlier one for this record. It is
-  // called off if the thread ends first.
-  static void start_background_for(const char* call, Record& record, Urgency urgency,
-                                   Thread_Proc* proc) {
-    if (record.background != nullptr) kill(record.background);
-    record.background = start_background_thread(urgency, kStackReserve, proc, &record);
-    if (record.background == nullptr) fault(call, "out of memory");
+  // Starts `proc`, in a background thread that takes its turn at the caller's priority. It is
+  // called off if the record's thread ends first. False if out of memory.
+  static bool start_background_for(Record& record, Thread_Proc* proc) {
+    record.background = start_background_thread(Urgency::kInTurn, kStackReserve, proc, &record);
+    return record.background != nullptr;
   }
 
   // What such a thread does first, with its first argument.
@@ -183,11 +187,19 @@ class ThreadTable {
  private:
   explicit ThreadTable(bool swapped) : swapped_(swapped) {}
 
+  static void destroy_doomed(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
+    while (true) {
+      if (instance_->doomed_ != nullptr) instance_->semaphores_.kill(instance_->doomed_->thread);
+      park(nullptr, State::kSuspend, kForever, {}, Interruptible::kNo);
+    }
+  }
+
   static void end(void* value) {
     ThreadTable& table = *instance_;
     Record& record = *static_cast<Record*>(value);
     record.on_end();
     record.thread = nullptr;
+    if (table.doomed_ == &record) table.doomed_ = nullptr;
     if (record.background != nullptr) kill(std::exchange(record.background, nullptr));
     table.ended_.splice(table.ended_.end(), table.living_, record.place);
     // The slack saves a trip through the heap when threads come and go in small batches.
@@ -199,6 +211,9 @@ class ThreadTable {
   static inline constinit Owner owner_;
 
   bool swapped_;
+  // Ends a thread that has named itself. It is made at the start, since that call cannot fail.
+  ThreadImp* destroyer_ = nullptr;
+  Record* doomed_ = nullptr;
   std::list<Record> living_;
   std::list<Record> ended_;  // Oldest first.
   Semaphores semaphores_;

@@ -42,11 +42,18 @@ void begin_sleep(lwpProc& proc, bool has_limit) {
   proc.sleep_serial = has_limit ? ++last_sleep_serial : 0;
 }
 
+bool is_closed(int fd) {
+  const int saved_errno = errno;
+  const bool closed = fcntl(fd, F_GETFD) < 0;
+  errno = saved_errno;
+  return closed;
+}
+
 // Returns 0 or an errno value.
 int claim(int fd, lwpProc& proc) {
   try {
     if (static_cast<size_t>(fd) >= sleepers().size()) {
-      if (fcntl(fd, F_GETFD) < 0) return EBADF;
+      if (is_closed(fd)) return EBADF;
       sleepers().resize(static_cast<size_t>(fd) + 1);
     }
   } catch (const std::bad_alloc&) {
@@ -72,8 +79,11 @@ int wait_for(int fd, int flags, Deadline deadline) {
   const auto events = static_cast<short>(((flags & LWP_FD_READ) != 0 ? POLLIN : 0) |
                                          ((flags & LWP_FD_WRITE) != 0 ? POLLOUT : 0));
   if (events != 0 && deadline != personality::kLongAgo) {
-    return personality::park_until_polled(fd, events, deadline);
+    const int result = personality::park_until_polled(fd, events, deadline);
+    // The poller hears nothing of a plain close.
+    return result == ETIMEDOUT && is_closed(fd) ? EBADF : result;
   }
+  if (is_closed(fd)) return EBADF;
   return sched::park(nullptr, deadline == sched::kForever ? State::kSuspend : State::kTime,
                      deadline);
 }
@@ -127,11 +137,18 @@ int lwpSleepUntil(time_t until) {
                          is_past ? personality::kLongAgo : personality::deadline_for(until));
   } while (result == ETIMEDOUT && !personality::await_second(until));
   empire::end_sleep(proc);
-  if (result == ENOMEM) sched::fault(__func__, "out of memory");
+  if (result == ENOMEM) {
+    // Callers try again at once, so the others must get their turns.
+    sched::poll();
+    sched::yield();
+    if (until <= time(nullptr)) result = ETIMEDOUT;
+    errno = ENOMEM;
+  }
   if (!is_past) empire::store_context(proc);
   return result == ETIMEDOUT ? 0 : -1;
 }
 
 void lwpWakeup(lwpProc* proc) {
-  if (is_asleep(empire::named(__func__, proc))) personality::wake_with_timers(proc->thread, EINTR);
+  if (!is_asleep(empire::named(__func__, proc))) return;
+  personality::wake_with_timers(proc->thread, proc->fd >= 0 && is_closed(proc->fd) ? EBADF : EINTR);
 }

@@ -99,7 +99,7 @@ lwpProc* lwpCreate(int prio, void (*entry)(void*), int size, int flags, char* na
   lwpProc* proc = table.create(__func__, prio, size, run_entry);
   if (proc == nullptr) return nullptr;
   if (!set_name(*proc, name)) {
-    table.destroy(__func__, *proc);
+    table.destroy(*proc);
     errno = ENOMEM;
     return nullptr;
   }
@@ -118,7 +118,7 @@ void lwpExit() {
 
 void lwpTerminate(lwpProc* proc) {
   lwpWakeup(&empire::named(__func__, proc));
-  ThreadTable::get(__func__).destroy(__func__, *proc);
+  ThreadTable::get(__func__).destroy(*proc);
 }
 
 [[gnu::aligned(64)]] void lwpYield() {
@@ -146,5 +146,5 @@ char* lwpName(lwpProc* proc) { return empire::named(__func__, proc).name.data();
 void lwpSetName(lwpProc* proc, char* name) {
   lwpProc& target = empire::named(__func__, proc);
   if (name == nullptr) fault(__func__, "the name is null");
-  if (!set_name(target, name)) fault(__func__, "out of memory");
+  if (!set_name(target, name)) sched::warn(__func__, "out of memory, so the name stays as it was");
 }

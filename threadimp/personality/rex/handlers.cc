@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cerrno>
 #include <csignal>
@@ -39,9 +40,10 @@ class Handlers {
  public:
   using Function = void (*)(void* context, int fd);
 
-  // Never destroyed. Throws if out of memory.
+  // Never destroyed, and takes no memory from the heap.
   static Handlers& get() {
-    static auto* const handlers = new Handlers;
+    alignas(Handlers) static std::array<std::byte, sizeof(Handlers)> room;
+    static auto* const handlers = new (room.data()) Handlers;
     return *handlers;
   }
 
@@ -49,7 +51,7 @@ class Handlers {
   int add(int fd, Function function, void* context) {
     if (count_ >= static_cast<size_t>(getdtablesize())) return EMFILE;
     if (thread_ == nullptr && !start_thread()) return ENOMEM;
-    due_.reserve(std::bit_ceil(descriptors_.size() + 1));
+    due_.reserve(std::bit_ceil(due_.size() + descriptors_.size() + 1));
     std::list<Handler> added{{function, context, ++serial_}};
     Descriptor& descriptor = descriptors_.try_emplace(fd, *this, fd).first->second;
     descriptor.handlers.splice(descriptor.handlers.end(), added);
@@ -66,10 +68,7 @@ class Handlers {
     if (found == descriptors_.end()) return false;
     Descriptor& descriptor = found->second;
     descriptor.handlers.pop_back();
-    if (descriptor.handlers.empty()) {
-      if (descriptor.is_due) std::erase(due_, &descriptor);
-      descriptors_.erase(found);
-    }
+    if (descriptor.handlers.empty()) descriptors_.erase(found);
     if (--count_ == 0) sigaction(SIGIO, &earlier_sigio_, nullptr);
     return true;
   }
@@ -96,7 +95,9 @@ class Handlers {
     Descriptor& descriptor = *static_cast<Descriptor*>(context);
     Handlers& self = descriptor.owner;
     personality::arm_for_next_arrival(descriptor.watch, descriptor.fd, POLLIN);
-    if (!std::exchange(descriptor.is_due, true)) self.due_.push_back(&descriptor);
+    if (!std::exchange(descriptor.is_due, true)) {
+      self.due_.emplace_back(descriptor.handlers.back().serial, descriptor.fd);
+    }
     if (sched::is_waiting(self.thread_)) sched::wake(self.thread_, 0);
   }
 
@@ -125,11 +126,12 @@ class Handlers {
 
   // Newest first. A handler may add and remove any, its own included.
   void serve() {
-    std::ranges::sort(due_, {}, [](const Descriptor* due) { return due->handlers.back().serial; });
+    std::ranges::sort(due_);
     while (!due_.empty()) {
-      Descriptor& descriptor = *due_.back();
+      const auto found = descriptors_.find(due_.back().second);
       due_.pop_back();
-      descriptor.is_due = false;
+      if (found == descriptors_.end() || !std::exchange(found->second.is_due, false)) continue;
+      const Descriptor& descriptor = found->second;
       // An earlier handler may have taken the input, and this one would block on reading.
       const int seen = sys::poll_now(descriptor.fd, POLLIN);
       if (seen <= 0 || seen == POLLNVAL) continue;
@@ -139,7 +141,9 @@ class Handlers {
   }
 
   std::map<int, Descriptor> descriptors_;
-  std::vector<Descriptor*> due_;  // Has room for all, since the poll cannot fail.
+  // Serials and descriptors, some of which may have been removed since. It has room for all,
+  // because the poll cannot fail.
+  std::vector<std::pair<uint64_t, int>> due_;
   ThreadImp* thread_ = nullptr;
   size_t count_ = 0;
   uint64_t serial_ = 0;

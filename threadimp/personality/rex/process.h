@@ -29,6 +29,9 @@ struct Process : pcb, personality::TableEntry<Process> {
     context = nullptr;
     dead = 1;
   }
+
+  // It has readied itself with no memory to hold its place, so its next reschedp only yields.
+  bool stays_ready = false;
 };
 
 using ThreadTable = personality::ThreadTable<Process>;

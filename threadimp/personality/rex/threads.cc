@@ -56,7 +56,7 @@ void destroy_ready_threads(ThreadTable& table) {
   for (auto next = table.living().begin(); next != table.living().end();) {
     Process& process = *next++;
     const bool is_ready = process.thread->state == State::kReady || process.background != nullptr;
-    if (is_ready && &process != currp && !process.runs_handlers()) table.destroy("initlp", process);
+    if (is_ready && &process != currp && !process.runs_handlers()) table.destroy(process);
   }
 }
 
@@ -106,6 +106,10 @@ pcb* creatp(int pri, lwp_function_ entry, int size, int argc, char** argv, void*
 
 void reschedp() {
   require_may_block(__func__);
+  if (currp != nullptr && static_cast<Process*>(currp)->stays_ready) [[unlikely]] {
+    static_cast<Process*>(currp)->stays_ready = false;
+    return yieldp();
+  }
   Thread_Suspend();
 }
 
@@ -115,8 +119,7 @@ void readyp(pcb* p) {
   if (process.thread != sched::self()) {
     if (is_in_reschedp(process)) Thread_Ready(process.thread);
   } else if (may_switch) {
-    ThreadTable::start_background_for(__func__, process, personality::Urgency::kInTurn,
-                                      give_up_place);
+    process.stays_ready = !ThreadTable::start_background_for(process, give_up_place);
   }
 }
 
@@ -140,7 +143,7 @@ void destroyp(pcb* p) {
     fault(__func__, "the thread is the one that runs I/O handlers");
   }
   process.dead = 1;
-  table.destroy(__func__, process);
+  table.destroy(process);
 }
 
 void* getenvp(pcb* p) { return named_or_caller(__func__, p).envp; }
@@ -159,7 +162,10 @@ void delayp(long usec) {
   if (usec == 0) return yieldp();
   require_may_block(__func__);
   const sched::Deadline deadline = std::min(sched::deadline_after(usec), sched::kForever - 1);
-  if (sched::park(nullptr, State::kTime, deadline, {}, sched::Interruptible::kNo) == ENOMEM) {
-    fault(__func__, "out of memory");
+  // With no memory for a timer it takes turns until the time has come.
+  while (sched::park(nullptr, State::kTime, deadline, {}, sched::Interruptible::kNo) == ENOMEM &&
+         sched::now() < deadline) {
+    sched::poll();
+    sched::yield();
   }
 }

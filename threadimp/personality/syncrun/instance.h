@@ -16,6 +16,7 @@
 #include "threadimp/personality/syncrun/packed_queue.h"
 #include "threadimp/personality/syncrun/pages.h"
 #include "threadimp/personality/syncrun/waiter_pool.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace syncrun {
 
@@ -38,7 +39,14 @@ struct Storage {
 
   PageSupply pages;
   WaiterPool waiters;
+  const ThreadImp* runner = nullptr;  // The package_thread that began the present pass.
 };
+
+// The package's running thread; null for the master, which may start the package in mid-pass.
+inline const ThreadImp* package_thread() {
+  const threadimp::internal::Scheduler* scheduler = threadimp::internal::this_scheduler;
+  return scheduler && scheduler->current != scheduler->master ? scheduler->current : nullptr;
+}
 
 // Whoever runs the instance and sleeps while it is idle: the bridge.
 class Host {

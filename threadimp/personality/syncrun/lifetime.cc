@@ -9,6 +9,21 @@
 namespace syncrun {
 namespace {
 
+// What waitforexit_syncrun waits for is the running thread's own affair. If that has stopped in a
+// wait of the package, other threads may start more meanwhile.
+void note_started(syncrun_t& srun, syncevent_t* exit) {
+  if (!srun.running.thread || storage_of(srun)->runner == package_thread()) {
+    srun.running.laststarted = exit;
+  }
+}
+
+// After a failed start there is nothing to wait for. An earlier child's code would pass for this
+// one's.
+int refuse(syncrun_t& srun, int error) {
+  note_started(srun, nullptr);
+  return error;
+}
+
 StartedThread* start(syncrun_t& srun, syncrun_f mainfct, size_t argument_size) {
   constexpr size_t kUnit = alignof(StartedThread);
   const size_t size = sizeof(StartedThread) + ((argument_size + kUnit - 1) / kUnit * kUnit);
@@ -19,7 +34,7 @@ StartedThread* start(syncrun_t& srun, syncrun_f mainfct, size_t argument_size) {
     return nullptr;
   }
   auto* started = new (entry) StartedThread{{mainfct, nullptr}, syncevent_FREE, size};
-  srun.running.laststarted = &started->exit;
+  note_started(srun, &started->exit);
   announce_work(srun);
   return started;
 }
@@ -62,19 +77,19 @@ size_t lenwaitqueue_syncrun(const syncrun_t* srun) {
 }
 
 int startthread_syncrun(syncrun_t* srun, syncrun_f mainfct, void* initarg) {
-  if (!mainfct) return EINVAL;
+  if (!mainfct) return syncrun::refuse(*srun, EINVAL);
   const syncrun::Host* host = syncrun::host_of(*srun);
-  if (host && !host->can_reach(initarg)) return EFAULT;
+  if (host && !host->can_reach(initarg)) return syncrun::refuse(*srun, EFAULT);
   syncrun::StartedThread* started = syncrun::start(*srun, mainfct, 0);
-  if (!started) return ENOMEM;
+  if (!started) return syncrun::refuse(*srun, ENOMEM);
   started->thread.state = initarg;
   return 0;
 }
 
 int startthread2_syncrun(syncrun_t* srun, syncrun_f mainfct, uint8_t initargsize, void** initarg) {
-  if (!mainfct || !initarg) return EINVAL;
+  if (!mainfct || !initarg) return syncrun::refuse(*srun, EINVAL);
   syncrun::StartedThread* started = syncrun::start(*srun, mainfct, initargsize);
-  if (!started) return ENOMEM;
+  if (!started) return syncrun::refuse(*srun, ENOMEM);
   *initarg = started->thread.state = started + 1;
   return 0;
 }

@@ -179,7 +179,10 @@ void abort_all(syncrun_t& srun) {
 int call_threads(syncrun_t& srun, void (&calls)(syncrun_t&)) {
   if (srun.running.thread) return EINPROGRESS;
   srun.waitinfo = {};
-  if (storage_of(srun)) calls(srun);
+  if (Storage* storage = storage_of(srun)) {
+    storage->runner = package_thread();
+    calls(srun);
+  }
   srun.wakeup = {};
   srun.running = {};
   release_storage_if_empty(srun);

@@ -118,8 +118,8 @@ int startthread2_syncrun(syncrun_t* srun, syncrun_f mainfct, uint8_t initargsize
  * Locals do not survive that, nor does any other operand of the expression around the wait.
  *
  * waitforexit_syncrun waits for the thread last started in this same call, and gives its exit code.
- * The caller is aborted if there is none, if the event is NULL or has a waiter, or if the list
- * holds another instance's threads. */
+ * The caller is aborted if there is none or that start failed, if the event is NULL or has a
+ * waiter, or if the list holds another instance's threads. */
 #define waitforexit_syncrun(srun)                                                                  \
   SYNCRUN_INTERNAL_WAIT(setstatewait_syncrun((srun), (srun)->running.laststarted, syncrun_label_), \
                         retcode_syncrun(srun))

@@ -33,7 +33,10 @@ gthread_library(
         "*.cc",
         "*.h",
     ]) + [":layouts"],
-    visibility = ["//porting/guardian/utilities:__pkg__"],
+    visibility = [
+        "//porting:__subpackages__",
+        "//tests/porting/guardian:__pkg__",
+    ],
     deps = [
         ":headers",
         ":protocol",

@@ -1,6 +1,7 @@
 #include "porting/guardian/pool.h"
 
 #include <cstring>
+#include <utility>
 
 namespace guardian {
 
@@ -11,8 +12,11 @@ using Address = Pool::Address;
 constexpr std::uint32_t kWord = 4;
 constexpr std::uint32_t kOverhead = 2 * kWord;
 constexpr std::uint32_t kSmallestBlock = 4 * kWord;
-constexpr std::uint32_t kNext = kWord;
-constexpr std::uint32_t kPrevious = 2 * kWord;
+constexpr std::uint32_t kLeft = kWord;
+constexpr std::uint32_t kRight = 2 * kWord;
+
+// Several times the depth of the largest tree.
+constexpr int kMostSteps = 500;
 
 std::uint32_t load(Address address) {
   std::uint32_t word = 0;
@@ -37,10 +41,19 @@ void write_block(Address address, std::uint32_t size, bool in_use) {
 
 std::uint32_t checksum_of(const Pool::Head& head) {
   std::uint32_t sum = 0x506F6F6C;
-  for (const std::uint32_t word : {head.begin, head.end, head.first_free, head.alignment}) {
+  for (const std::uint32_t word : {head.begin, head.end, head.root, head.alignment}) {
     sum = (sum ^ word) * 0x01000193U;
   }
   return sum;
+}
+
+std::uint32_t priority_of(Address block) {
+  for (int round = 0; round < 2; ++round) block = (block ^ block >> 15) * 0x9E3779B1U;
+  return block ^ block >> 15;
+}
+
+bool precedes(Address one, Address other) {
+  return std::pair(load(one), one) < std::pair(load(other), other);
 }
 
 std::uint64_t round_up(std::uint64_t value, std::uint32_t alignment) {
@@ -55,9 +68,7 @@ bool Pool::define(void* head, Address begin, Address end, std::uint32_t alignmen
   if (end < begin + kSmallestBlock) return false;
   const std::uint32_t size = (end - begin) / alignment * alignment;
   Pool pool(head, {begin, begin + size, 0, alignment, 0});
-  pool.link(begin, size);
-  pool.save();
-  return true;
+  return pool.insert(begin, size);
 }
 
 std::optional<Pool> Pool::at(void* head) {
@@ -91,55 +102,89 @@ bool Pool::is_free_block(Address address) const {
   return block && !block->in_use;
 }
 
-// A list in which this holds of every block has no cycle.
-bool Pool::is_well_linked(Address address) const {
-  if (!is_free_block(address)) return false;
-  const Address next = load(address + kNext);
-  const Address previous = load(address + kPrevious);
-  return (next == 0 || (is_free_block(next) && load(next + kPrevious) == address)) &&
-         (address == head_.first_free
-              ? previous == 0
-              : is_free_block(previous) && load(previous + kNext) == address);
+Address Pool::follow(Address link) const { return link == kRoot ? head_.root : load(link); }
+
+void Pool::point(Address link, Address block) {
+  if (link != kRoot) return store(link, block);
+  head_.root = block;
+  save();
 }
 
-void Pool::link(Address address, std::uint32_t size) {
-  write_block(address, size, false);
-  store(address + kNext, head_.first_free);
-  store(address + kPrevious, 0);
-  if (head_.first_free != 0) store(head_.first_free + kPrevious, address);
-  head_.first_free = address;
+bool Pool::may_visit(Address block, int& steps) const {
+  return ++steps <= kMostSteps && is_free_block(block);
 }
 
-void Pool::unlink(Address address) {
-  const Address next = load(address + kNext);
-  const Address previous = load(address + kPrevious);
-  if (next != 0) store(next + kPrevious, previous);
-  if (previous != 0) {
-    store(previous + kNext, next);
-  } else {
-    head_.first_free = next;
+std::optional<Address> Pool::link_to(Address block) const {
+  int steps = 0;
+  for (Address link = kRoot; may_visit(follow(link), steps);) {
+    const Address at = follow(link);
+    if (at == block) return link;
+    link = at + (precedes(block, at) ? kLeft : kRight);
   }
+  return std::nullopt;
+}
+
+bool Pool::insert(Address block, std::uint32_t size) {
+  write_block(block, size, false);
+  int steps = 0;
+  Address link = kRoot;
+  Address at = follow(link);
+  for (; at != 0 && priority_of(at) > priority_of(block); at = follow(link)) {
+    if (!may_visit(at, steps)) return false;
+    link = at + (precedes(block, at) ? kLeft : kRight);
+  }
+  point(link, block);
+  // What hung there is split between the block's two sides.
+  Address sides[] = {block + kLeft, block + kRight};
+  while (at != 0) {
+    if (!may_visit(at, steps)) return false;
+    const bool is_less = precedes(at, block);
+    Address& side = sides[is_less ? 0 : 1];
+    store(side, at);
+    side = at + (is_less ? kRight : kLeft);
+    at = load(side);
+  }
+  for (const Address side : sides) store(side, 0);
+  return true;
+}
+
+bool Pool::remove(Address block) {
+  const std::optional<Address> first_link = link_to(block);
+  if (!first_link) return false;
+  // Its two sides are merged in its place.
+  Address link = *first_link;
+  Address left = load(block + kLeft);
+  Address right = load(block + kRight);
+  for (int steps = 0; left != 0 || right != 0;) {
+    const bool takes_left = right == 0 || (left != 0 && priority_of(left) > priority_of(right));
+    Address& top = takes_left ? left : right;
+    if (!may_visit(top, steps)) return false;
+    point(link, top);
+    if (left == 0 || right == 0) return true;
+    link = top + (takes_left ? kRight : kLeft);
+    top = load(link);
+  }
+  point(link, 0);
+  return true;
 }
 
 Pool::Outcome Pool::get(std::uint32_t size, Address& result) {
   std::uint64_t needed = round_up(std::uint64_t{size} + kOverhead, head_.alignment);
   if (needed < kSmallestBlock) needed = kSmallestBlock;
-  for (Address address = head_.first_free; address != 0; address = load(address + kNext)) {
-    if (!is_well_linked(address)) return Outcome::kDamaged;
-    const std::uint32_t available = load(address);
-    if (available < needed) continue;
-    unlink(address);
-    if (available - needed < kSmallestBlock) {
-      needed = available;
-    } else {
-      link(address + needed, available - needed);
-    }
-    write_block(address, needed, true);
-    save();
-    result = address + kWord;
-    return Outcome::kOk;
+  Address best = 0;
+  int steps = 0;
+  for (Address at = head_.root; at != 0; at = load(at + (at == best ? kLeft : kRight))) {
+    if (!may_visit(at, steps)) return Outcome::kDamaged;
+    if (load(at) >= needed) best = at;
   }
-  return Outcome::kNoSpace;
+  if (best == 0) return Outcome::kNoSpace;
+  const std::uint32_t available = load(best);
+  if (available - needed < kSmallestBlock) needed = available;
+  if (!remove(best)) return Outcome::kDamaged;
+  write_block(best, needed, true);
+  if (needed < available && !insert(best + needed, available - needed)) return Outcome::kDamaged;
+  result = best + kWord;
+  return Outcome::kOk;
 }
 
 Pool::Outcome Pool::put(std::uintptr_t address) {
@@ -151,27 +196,24 @@ Pool::Outcome Pool::put(std::uintptr_t address) {
   const Address after = end < head_.end && is_free_block(end) ? end : 0;
   Address before = begin > head_.begin ? begin - seal(load(begin - kWord), begin) : 0;
   if (!is_free_block(before) || before + load(before) != begin) before = 0;
-  if ((after != 0 && !is_well_linked(after)) || (before != 0 && !is_well_linked(before))) {
-    return Outcome::kDamaged;
-  }
+  if ((after != 0 && !remove(after)) || (before != 0 && !remove(before))) return Outcome::kDamaged;
   store(begin, 0);  // So that it cannot be returned again from inside a larger block.
-  if (after != 0) {
-    end += load(after);
-    unlink(after);
-  }
-  if (before != 0) {
-    begin = before;
-    unlink(before);
-  }
-  link(begin, end - begin);
-  save();
-  return Outcome::kOk;
+  if (after != 0) end += load(after);
+  if (before != 0) begin = before;
+  return insert(begin, end - begin) ? Outcome::kOk : Outcome::kDamaged;
 }
 
 bool Pool::is_sound() const {
+  const auto is_child = [&](Address link) {
+    return load(link) == 0 || (is_free_block(load(link)) && link_to(load(link)) == link);
+  };
   for (Address address = head_.begin; address != head_.end;) {
     const std::optional<Block> block = block_at(address);
-    if (!block || (!block->in_use && !is_well_linked(address))) return false;
+    if (!block) return false;
+    if (!block->in_use &&
+        !(link_to(address) && is_child(address + kLeft) && is_child(address + kRight))) {
+      return false;
+    }
     address += block->size;
   }
   return true;

@@ -1,9 +1,12 @@
-// A first-fit allocator that lives wholly in the caller's memory, below 2 GiB.
+// A best-fit allocator that lives wholly in the caller's memory, below 2 GiB.
 //
-//   block:  | size, in use | the caller's bytes; if free, the next and previous free | seal |
+//   block:  | size, in use | the caller's bytes; if free, two links | seal |
 //
 // The seal repeats the first word, scrambled with the block's address. It lets a block find the
 // one before it, and shows an overrun or a stray pointer. No word is followed until it is checked.
+//
+// The free blocks form a treap, ordered by size and then address. A block's priority is a hash of
+// its address, so the two links are all that it needs.
 
 #ifndef PORTING_GUARDIAN_POOL_H_
 #define PORTING_GUARDIAN_POOL_H_
@@ -23,7 +26,7 @@ class Pool {
   struct Head {
     Address begin;
     Address end;
-    Address first_free;
+    Address root;
     std::uint32_t alignment;
     std::uint32_t checksum;
   };
@@ -51,9 +54,17 @@ class Pool {
 
   [[nodiscard]] std::optional<Block> block_at(Address address) const;
   [[nodiscard]] bool is_free_block(Address address) const;
-  [[nodiscard]] bool is_well_linked(Address address) const;
-  void link(Address address, std::uint32_t size);
-  void unlink(Address address);
+
+  // A link is the address of a word that holds a free block's, or kRoot.
+  static constexpr Address kRoot = 0;
+  [[nodiscard]] Address follow(Address link) const;
+  void point(Address link, Address block);
+
+  // These fail if the tree is damaged. `steps` counts those of one walk, to catch a cycle.
+  [[nodiscard]] bool may_visit(Address block, int& steps) const;
+  [[nodiscard]] std::optional<Address> link_to(Address block) const;
+  [[nodiscard]] bool insert(Address block, std::uint32_t size);
+  [[nodiscard]] bool remove(Address block);
   void save();
 
   void* home_;

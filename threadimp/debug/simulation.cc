@@ -165,7 +165,7 @@ int Thread_Simulate(const Thread_Simulation_Options* options) {
   debug::end_simulation();
   debug::want_checks(scheduler, (known->flags & THREAD_CHECK_LOCALS) != 0);
   debug::simulation = simulation;
-  if (simulation->is_virtual) sched::replace_clock(&simulation->now);
+  if (simulation->is_virtual) sched::replace_clock(&simulation->now, known->descriptor_grace);
   scheduler.slow_reasons |= internal::kObserved;
   // A test runner sets up SIGSEGV anew for each case, and a test need not call Thread_Run.
   scheduler.slow_reasons |= internal::kNewRun;

@@ -1,15 +1,27 @@
 #include "threadimp/scheduler/clock.h"
 
+#include <algorithm>
+
 namespace threadimp::sched {
 namespace {
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local const Deadline* replacement = nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local Deadline* replacement = nullptr;
+constinit thread_local int64_t grace = 0;
 
 }  // namespace
 
 Deadline now() { return replacement != nullptr ? *replacement : monotonic_now(); }
 
-void replace_clock(const Deadline* time) { replacement = time; }
+void replace_clock(Deadline* time, int64_t descriptor_grace) {
+  replacement = time;
+  grace = descriptor_grace;
+}
+
+int64_t replaced_clock_grace() { return grace; }
+
+void advance_replaced_clock(Deadline time) {
+  *replacement = std::clamp(time, *replacement, kForever - 1);
+}
 
 bool clock_is_replaced() { return replacement != nullptr; }
 

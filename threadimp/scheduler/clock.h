@@ -16,8 +16,13 @@ constexpr Deadline kAtOnce = 0;  // A wait with this deadline times out without 
 Deadline now();
 
 // Makes now() read `*time` on this kernel thread; null brings the monotonic clock back.
-void replace_clock(const Deadline* time);
+void replace_clock(Deadline* time, int64_t descriptor_grace = 0);
 bool clock_is_replaced();
+
+// For code that waits while no thread runs. It gives its descriptors the grace, in real
+// microseconds, and then moves the replaced clock to its deadline.
+int64_t replaced_clock_grace();
+void advance_replaced_clock(Deadline time);
 
 // Saturates at kForever.
 constexpr Deadline add_microseconds(Deadline time, int64_t microseconds) {

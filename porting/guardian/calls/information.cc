@@ -73,7 +73,7 @@ short Guardian_MESSAGESTATUS(Guardian_Value message_tag) {
   Process& process = enter("MESSAGESTATUS");
   const auto receive = ReceiveFile::find(process);
   if (!receive) return -1;
-  process.events.serve(0);
+  process.events.serve();
   const Message* message =
       receive->unanswered(value_or(message_tag, receive->latest_info().fields.z_messagetag));
   return static_cast<short>(message == nullptr ? -1 : message->cancelled ? 1 : 0);

@@ -21,6 +21,14 @@ long long microseconds_on(clockid_t clock) {
   return (now.tv_sec * 1'000'000LL) + (now.tv_nsec / 1'000);
 }
 
+// The same, but a test's virtual clock moves it.
+template <clockid_t Clock>
+long long microseconds_now() {
+  if (!threadimp::sched::clock_is_replaced()) return microseconds_on(Clock);
+  static const long long offset = microseconds_on(Clock) - microseconds_on(CLOCK_MONOTONIC);
+  return offset + (time_now() / 1'000);
+}
+
 void tell_receive(const Process& process) {
   if (const auto receive = ReceiveFile::find(process)) receive->on_timers_changed();
 }
@@ -69,11 +77,11 @@ void DELAY(int32_t centiseconds) { PROCESS_DELAY_(centiseconds * kCentisecond); 
 void PROCESS_DELAY_(long long microseconds) {
   // A kernel thread that makes no other calls has no sockets to attend to.
   Process* process = own_process();
-  Events idle;
-  Events& events = process != nullptr ? process->events : idle;
-  if (microseconds > 0) {
-    events.wait(nullptr, time_after(microseconds), [] { return false; });
-  } else if (events.parks_threads()) {
+  if (microseconds > 0 && process == nullptr) {
+    sleep_until(time_after(microseconds));
+  } else if (microseconds > 0) {
+    process->events.wait(nullptr, time_after(microseconds), [] { return false; });
+  } else if (process != nullptr && process->events.parks_threads()) {
     threadimp::sched::yield();
   } else {
     sched_yield();
@@ -86,7 +94,7 @@ long long Guardian_JULIANTIMESTAMP(Guardian_Value type, Guardian_Address tuid,
   set_word(error, within(type, 0, 3) ? 0 : -1);
   switch (type.value) {
     case 0:
-      return kUnixEpoch + microseconds_on(CLOCK_REALTIME);
+      return kUnixEpoch + microseconds_now<CLOCK_REALTIME>();
     case 1:
     case 2: {
       static const long long boot =
@@ -94,7 +102,7 @@ long long Guardian_JULIANTIMESTAMP(Guardian_Value type, Guardian_Address tuid,
       return kUnixEpoch + boot;
     }
     case 3:
-      return microseconds_on(CLOCK_BOOTTIME);
+      return microseconds_now<CLOCK_BOOTTIME>();
     default:
       return -1;
   }

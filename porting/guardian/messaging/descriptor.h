@@ -7,16 +7,14 @@
 
 #include <utility>
 
+#include "threadimp/poller/sys.h"
+
 namespace guardian {
 
 // Owns a file descriptor. It keeps clear of 0 to 2, which a program may have closed and still use.
 class Descriptor {
  public:
-  explicit Descriptor(int fd = -1) : fd_(fd) {
-    if (fd < 0 || fd > STDERR_FILENO) return;
-    fd_ = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    ::close(fd);
-  }
+  explicit Descriptor(int fd = -1) : fd_(threadimp::sys::move_above_stdio(fd)) {}
   Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
     std::swap(fd_, other.fd_);
@@ -25,7 +23,7 @@ class Descriptor {
   ~Descriptor() { close(); }
 
   void close() {
-    if (fd_ >= 0) ::close(std::exchange(fd_, -1));
+    if (fd_ >= 0) threadimp::sys::close(std::exchange(fd_, -1));
   }
 
   [[nodiscard]] int get() const { return fd_; }

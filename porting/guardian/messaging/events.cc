@@ -1,121 +1,192 @@
 #include "porting/guardian/messaging/events.h"
 
-#include <poll.h>
-#include <sys/epoll.h>
-
 #include <algorithm>
 #include <cerrno>
-#include <climits>
 #include <cstring>
-#include <ctime>
+#include <variant>
 
 #include "threadimp/io/descriptor_wait.h"
+#include "threadimp/io/own_poller.h"
+#include "threadimp/poller/sys.h"
 #include "threadimp/startup.h"
 
 namespace guardian {
 
-namespace package = threadimp::sched;
+namespace io = threadimp::io;
+namespace sched = threadimp::sched;
 
 namespace {
 
-constexpr Time kMicrosecond = 1'000;
-constexpr Time kMillisecond = 1'000'000;
-
-// Rounded up, so that no wait ends early.
-std::int64_t units_until(Time deadline, Time unit) {
-  if (deadline == kNever) return -1;
-  return deadline == 0 ? 0 : (std::max<Time>(deadline - time_now(), 0) + unit - 1) / unit;
-}
-
-package::Deadline package_deadline(Time deadline) {
-  return package::deadline_after(units_until(deadline, kMicrosecond));
-}
-
-void check_watch(int error) {
-  if (error != 0) package::fault("Guardian_Park_Threads", "cannot wait: %s", std::strerror(error));
+void check_wait(bool succeeded) {
+  if (!succeeded)
+    sched::fault("Guardian", "cannot wait: a descriptor was closed, or memory ran out");
 }
 
 }  // namespace
 
-Time time_now() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (now.tv_sec * 1'000'000'000) + now.tv_nsec;
-}
-
-Time time_after(std::int64_t microseconds) {
-  return package::add_microseconds(time_now(), microseconds);
-}
-
-bool Events::add(int fd, Source& source, std::uint32_t epoll_events) {
-  if (!epoll_) {
-    epoll_ = Descriptor(epoll_create1(EPOLL_CLOEXEC));
-    watch_descriptor(false);
+struct Events::Registration {
+  static void call(void* context, int result) {
+    auto& registration = *static_cast<Registration*>(context);
+    registration.owner.on_event(registration, result);
   }
-  epoll_event event{epoll_events, {&source}};
-  return epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event) == 0;
+
+  Events& owner;
+  Source& source;
+  const int fd;
+  short events;
+  std::variant<std::monostate, io::EventLoop::Watch, sched::Watch> watch{};
+};
+
+Events::Events() = default;
+Events::~Events() = default;
+
+void sleep_until(Time time) {
+  if (sched::clock_is_replaced()) return sched::advance_replaced_clock(time);
+  const timespec end = sched::to_timespec(time);
+  while (threadimp::sys::clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, nullptr) == EINTR) {
+  }
 }
 
-void Events::change(int fd, Source& source, std::uint32_t epoll_events) {
-  epoll_event event{epoll_events, {&source}};
-  epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, fd, &event);
+// ---- Descriptors ----
+
+io::Poller& Events::poller() {
+  if (parks_threads()) return io::own_poller();
+  return (loop_ ? *loop_ : loop_.emplace()).poller();
+}
+
+bool Events::arm(Registration& registration, bool drained) {
+  auto& [owner, source, fd, events, watch] = registration;
+  if (watch.index() == 0) {
+    if (poller().attach(fd) != 0) return false;
+    if (loop_) {
+      watch.emplace<io::EventLoop::Watch>(*loop_, Registration::call, &registration);
+    } else {
+      watch.emplace<sched::Watch>(Registration::call, &registration);
+    }
+  }
+  if (auto* own = std::get_if<io::EventLoop::Watch>(&watch)) {
+    return own->arm_on_descriptor(fd, events, kNever, drained) == 0;
+  }
+  return io::arm_on_descriptor(*std::get_if<sched::Watch>(&watch), fd, events, kNever, drained) ==
+         0;
+}
+
+void Events::forget(Registration& registration) {
+  registration.watch.emplace<std::monostate>();
+  if (loop_) {
+    loop_->forget(registration.fd);
+  } else {
+    io::forget_descriptor(registration.fd);
+  }
+}
+
+bool Events::add(int fd, Source& source, std::uint32_t events) {
+  if (fd < 0) return false;
+  const bool is_armed = guarded(false, [&] {
+    poller();
+    if (fd >= std::ssize(registrations_)) registrations_.resize(fd + 1);
+    registrations_[fd].reset(new Registration{*this, source, fd, static_cast<short>(events)});
+    return arm(*registrations_[fd], false);
+  });
+  if (!is_armed) remove(fd);
+  return is_armed;
+}
+
+void Events::change(int fd, std::uint32_t events) {
+  Registration& registration = *registrations_[fd];
+  // The poller never narrows what it watches for, except for a descriptor that it has forgotten.
+  if ((registration.events & ~events) != 0) forget(registration);
+  registration.events = static_cast<short>(events);
+  check_wait(arm(registration, false));
 }
 
 void Events::remove(int fd) {
-  if (!inherited_) epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr);
+  if (fd < 0 || fd >= std::ssize(registrations_) || !registrations_[fd]) return;
+  const std::unique_ptr<Registration> registration = std::move(registrations_[fd]);
+  if (being_served_ == registration.get()) being_served_ = nullptr;
+  poller().unregister(fd);
+  forget(*registration);
 }
+
+void Events::on_event(Registration& registration, int result) {
+  const int saved_errno = errno;
+  check_wait(result == 0 && arm(registration, true));
+  note_pass();
+  ++events_served_;
+  being_served_ = &registration;
+  // The hint has every event, even one that came while the watch was already due.
+  const bool has_hung_up = poller().hint_for(registration.fd).reads_stop_early;
+  const bool has_more = registration.source.on_ready((registration.events & (POLLIN | POLLOUT)) |
+                                                     (has_hung_up ? POLLHUP : 0));
+  if (has_more && being_served_ != nullptr) check_wait(arm(registration, false));
+  errno = saved_errno;
+}
+
+// ---- The alarm ----
 
 void Events::set_alarm(Time time, Source* source) {
   alarm_ = source;
   if (std::exchange(alarm_time_, time) != time) watch_alarm();
 }
 
-void Events::serve(Time deadline) {
-  const std::int64_t timeout = units_until(std::min(deadline, alarm_time_), kMillisecond);
-  // What this pass leaves undone will not make the descriptor ready anew.
-  if (serve_for(static_cast<int>(std::min<std::int64_t>(timeout, INT_MAX)))) {
-    watch_descriptor(false);
-  }
+void Events::watch_alarm() {
+  if (!alarm_watch_) return;
+  if (alarm_time_ == kNever) return alarm_watch_->disarm();
+  check_wait(alarm_watch_->arm(nullptr, sched::State::kTime, alarm_time_) == 0);
 }
 
-// This and the next return whether there may be more to do at once.
-bool Events::serve_for(int milliseconds) {
-  previous_pass_ = latest_pass_;
-  bool more = serve_ready(milliseconds);
-  // Only once, so that a stream of openers cannot hold up the pass.
-  if (std::exchange(looks_again_, false)) more |= serve_ready(0);
-  more |= std::exchange(looks_again_, false);
-  if (alarm_time_ <= latest_pass_) {
-    set_alarm(kNever, alarm_);
-    alarm_->on_ready(0);
-  }
-  return more;
+void Events::ring_alarm() {
+  if (alarm_time_ > clock_at_pass_) return;
+  set_alarm(kNever, alarm_);
+  alarm_->on_ready(0);
 }
 
-bool Events::serve_ready(int milliseconds) {
-  // Static, to spare small thread stacks. No source switches or starts another pass.
-  static epoll_event ready[512];
-  const int count = epoll_ ? epoll_wait(epoll_.get(), ready, std::size(ready), milliseconds)
-                           : poll(nullptr, 0, milliseconds);
-  if (count < 0 && errno != EINTR) {
-    package::fault("Guardian", "the program closed a descriptor of the message system");
+// ---- Passes ----
+
+// The scheduler does not say where its polls begin, so a pass lasts until the program has control.
+void Events::note_pass() {
+  if (std::exchange(stale_, false)) previous_pass_ = latest_pass_;
+  latest_pass_ = arrival_time();
+  clock_at_pass_ = sched::clock_is_replaced() ? time_now() : latest_pass_;
+}
+
+void Events::serve() {
+  // Only once more, so that a stream of openers cannot hold up the pass.
+  for (int round = 0; round < 2 && (std::exchange(looks_again_, false) || round == 0); ++round) {
+    if (parks_threads()) {
+      sched::poll();
+    } else if (loop_) {
+      check_wait(loop_->run_once(sched::kAtOnce) == 0);
+    }
   }
-  latest_pass_ = time_now();
-  stale_ = count < 0;
-  bool more = count < 0 || count == std::ssize(ready);
-  for (int i = 0; i < count; ++i) {
-    more |= static_cast<Source*>(ready[i].data.ptr)->on_ready(ready[i].events);
+  note_pass();
+  ring_alarm();
+}
+
+void Events::run_loop(Time deadline) {
+  const std::uint64_t served_before = events_served_;
+  if (!loop_) {
+    sleep_until(deadline);
+  } else if (!sched::clock_is_replaced() || deadline == kNever) {
+    check_wait(loop_->run_once(deadline) == 0);
+  } else {
+    // As the scheduler does when all its threads wait.
+    check_wait(loop_->run_once(time_after(sched::replaced_clock_grace())) == 0);
+    if (events_served_ == served_before) sched::advance_replaced_clock(deadline);
   }
-  return more;
+  if (events_served_ == served_before) note_pass();
+  if (looks_again_) serve();
+  ring_alarm();
 }
 
 Error Events::block(WaitQueue* queue, Time deadline) {
-  if (!parks_threads() || deadline == 0) {
-    serve(deadline);
-    return latest_pass_ >= deadline ? kTimedOut : kOk;
+  if (deadline == sched::kAtOnce) return serve(), kTimedOut;
+  if (!parks_threads()) {
+    run_loop(std::min(deadline, alarm_time_));
+    return clock_at_pass_ >= deadline ? kTimedOut : kOk;
   }
-  const auto reason = queue != nullptr ? package::State::kMessage : package::State::kTime;
-  switch (package::park(queue, reason, package_deadline(deadline))) {
+  const auto reason = queue != nullptr ? sched::State::kMessage : sched::State::kTime;
+  switch (sched::park(queue, reason, deadline)) {
     case ETIMEDOUT:
       return kTimedOut;
     case ECANCELED:
@@ -128,53 +199,40 @@ Error Events::block(WaitQueue* queue, Time deadline) {
   }
 }
 
+// ---- Changing pollers ----
+
 int Events::park_threads() {
   if (parks_threads()) return 0;
-  if (const int error = package::ensure_initialised()) return error;
-  const auto on_watch = [](void* context, int /*result*/) {
+  if (const int error = sched::ensure_initialised()) return error;
+  for (const auto& registration : registrations_) {
+    if (registration) forget(*registration);
+  }
+  loop_.reset();
+  const auto on_alarm = [](void* context, int /*result*/) {
     auto& events = *static_cast<Events*>(context);
-    if (events.inherited_) return;
-    const int saved_errno = errno;
-    const bool more = events.serve_for(0);
-    if (more || !events.descriptor_watch_->armed()) events.watch_descriptor(!more);
-    if (!events.alarm_watch_->armed()) events.watch_alarm();
-    errno = saved_errno;
+    events.note_pass();
+    events.ring_alarm();
   };
-  descriptor_watch_.emplace(on_watch, this);
-  alarm_watch_.emplace(on_watch, this);
-  watch_descriptor(false);
+  alarm_watch_.emplace(on_alarm, this);
   watch_alarm();
+  for (const auto& registration : registrations_) {
+    if (registration) check_wait(arm(*registration, false));
+  }
   return 0;
 }
 
-void Events::watch_descriptor(bool drained) {
-  if (!parks_threads() || !epoll_) return;
-  if (!drained) check_watch(threadimp::io::attach_descriptor(epoll_.get()));
-  check_watch(threadimp::io::arm_on_descriptor(*descriptor_watch_, epoll_.get(), POLLIN,
-                                               package::kForever, drained));
-}
-
-void Events::watch_alarm() {
-  if (!parks_threads()) return;
-  if (alarm_time_ == kNever) return alarm_watch_->disarm();
-  check_watch(alarm_watch_->arm(nullptr, package::State::kTime, package_deadline(alarm_time_)));
-}
-
-void Events::start_anew() {
-  if (parks_threads() && epoll_) {
-    descriptor_watch_->disarm();
-    threadimp::io::forget_descriptor(epoll_.get());
+void Events::disown(bool has_scheduler) {
+  inherited_ = true;
+  // Watches belong to the scheduler of a kernel thread that the child does not have.
+  const bool are_orphans = parks_threads() && !has_scheduler;
+  for (auto& registration : registrations_) {
+    if (are_orphans) std::ignore = registration.release();
+    if (registration) forget(*registration);
+    registration.reset();
   }
-  epoll_.close();
-  inherited_ = false;
-}
-
-void wake_one(WaitQueue& queue) {
-  if (!queue.empty()) package::wake(queue.head, 0);
-}
-
-void wake_all(WaitQueue& queue) {
-  if (!queue.empty()) package::wake_all(queue, 0);
+  if (are_orphans) std::construct_at(&alarm_watch_);
+  set_alarm(kNever, nullptr);
+  loop_.reset();
 }
 
 }  // namespace guardian

@@ -1,52 +1,71 @@
-// Where a Guardian call waits.
+// Where a Guardian call waits: on the package's poller and clock.
 //
-// The process's sockets are gathered behind one epoll descriptor. By default a call blocks on that,
-// so no thread runs, and a program without threads needs no scheduler. Once threads are to be
-// parked, the package's poller watches the same descriptor, and its timers take the deadlines.
+// By default the poller is one of Guardian's own, and a call blocks in it. So no thread runs, and a
+// program without threads needs no scheduler. Once threads are to be parked, the descriptors move
+// to the scheduler's poller, and its timers take the deadlines.
 
 #ifndef PORTING_GUARDIAN_MESSAGING_EVENTS_H_
 #define PORTING_GUARDIAN_MESSAGING_EVENTS_H_
 
+#include <poll.h>
+
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "porting/guardian/messaging/descriptor.h"
 #include "porting/guardian/protocol/status.h"
+#include "threadimp/poller/event_loop.h"
 #include "threadimp/scheduler/interface.h"
 
 namespace guardian {
 
 using threadimp::sched::WaitQueue;
 
-using Time = std::int64_t;  // Nanoseconds on the monotonic clock.
-constexpr Time kNever = INT64_MAX;
+using Time = threadimp::sched::Deadline;
+constexpr Time kNever = threadimp::sched::kForever;
 
-// What orders the messages of different processes.
+// On the package's clock, which a test may have made virtual.
+inline Time time_now() { return threadimp::sched::now(); }
+inline Time time_after(std::int64_t microseconds) {
+  return threadimp::sched::add_microseconds(time_now(), microseconds);
+}
+
+// What orders the messages of different processes. It is always the real clock.
 inline Time arrival_time() { return threadimp::sched::monotonic_now(); }
 
-Time time_now();
-Time time_after(std::int64_t microseconds);
+// Stops the kernel thread, and attends to nothing.
+void sleep_until(Time time);
 
 class Events {
  public:
   class Source {
    public:
-    // Returns whether there may be more to do at once. It may destroy this source, but no other.
-    virtual bool on_ready(std::uint32_t epoll_events) = 0;
+    // Something has happened to the descriptor. `events` are those that it is watched for, which
+    // need not all hold, and POLLHUP once its peer has gone. Unless this returns true, to say that
+    // there may be more to do, the next call waits for something new. It may destroy this source.
+    virtual bool on_ready(std::uint32_t events) = 0;
 
    protected:
     ~Source() = default;
   };
 
-  bool add(int fd, Source& source, std::uint32_t epoll_events);
-  void change(int fd, Source& source, std::uint32_t epoll_events);
+  Events();
+  Events(const Events&) = delete;
+  Events& operator=(const Events&) = delete;
+  ~Events();
+
+  // The events are poll(2)'s. A descriptor must be removed before it is closed.
+  bool add(int fd, Source& source, std::uint32_t events);
+  void change(int fd, std::uint32_t events);
   void remove(int fd);
 
   // `source` is called, with no events, by the first pass at or after `time`. There is one alarm.
   void set_alarm(Time time, Source* source);
 
-  // One pass over whatever is ready. It blocks until something is, or until the deadline.
-  void serve(Time deadline);
+  // One pass over whatever is ready now.
+  void serve();
 
   // For a source that has added another: the pass goes on to serve that one too.
   void look_again() { looks_again_ = true; }
@@ -55,8 +74,14 @@ class Events {
   // of a queued message may have cancelled it since.
   void mark_stale() { stale_ = true; }
 
+  // As arrival times.
   [[nodiscard]] Time latest_pass() const { return latest_pass_; }
   [[nodiscard]] Time previous_pass() const { return previous_pass_; }
+
+  // The arrival time that went with a time on the package's clock, as of the latest pass.
+  [[nodiscard]] Time as_arrival(Time time) const {
+    return time == kNever ? kNever : time + (latest_pass_ - clock_at_pass_);
+  }
 
   // Waits until `ready()`. Whoever may have made that true wakes `queue`. Returns kOk, kTimedOut,
   // kThreadCancelled or kNoResources.
@@ -71,39 +96,54 @@ class Events {
   // The same, for what a cancellation could make false again.
   template <class Predicate>
   Error wait_afresh(WaitQueue* queue, Time deadline, Predicate ready) {
-    return wait(queue, deadline, [&] { return ready() && (!stale_ || (serve(0), ready())); });
+    return wait(queue, deadline,
+                [&] { return ready() && (!(stale_ || looks_again_) || (serve(), ready())); });
   }
 
   int park_threads();
-  [[nodiscard]] bool parks_threads() const { return descriptor_watch_.has_value(); }
+  [[nodiscard]] bool parks_threads() const { return alarm_watch_.has_value(); }
 
-  // In the child of a fork, where the epoll set is still the parent's.
-  void disown() { inherited_ = true; }
+  // In the child of a fork. Every descriptor is forgotten, and the child has yet to start anew.
+  void disown(bool has_scheduler);
   [[nodiscard]] bool inherited() const { return inherited_; }
-  void start_anew();
+  void start_anew() { inherited_ = false; }
 
  private:
-  Error block(WaitQueue* queue, Time deadline);
-  bool serve_for(int milliseconds);
-  bool serve_ready(int milliseconds);
-  void watch_descriptor(bool drained);
-  void watch_alarm();
+  struct Registration;
 
-  Descriptor epoll_;
+  Error block(WaitQueue* queue, Time deadline);
+  void run_loop(Time deadline);
+  void note_pass();
+  void on_event(Registration& registration, int result);
+  void ring_alarm();
+  void watch_alarm();
+  bool arm(Registration& registration, bool drained);
+  void forget(Registration& registration);
+  threadimp::io::Poller& poller();
+
+  std::optional<threadimp::io::EventLoop> loop_;  // From the first descriptor until threads park.
+  std::vector<std::unique_ptr<Registration>> registrations_;  // By descriptor.
+  Registration* being_served_ = nullptr;
+  std::uint64_t events_served_ = 0;
   Time alarm_time_ = kNever;
   Source* alarm_ = nullptr;
+  std::optional<threadimp::sched::Watch> alarm_watch_;
   Time latest_pass_ = 0;
   Time previous_pass_ = 0;
+  Time clock_at_pass_ = 0;
   bool stale_ = true;
   bool looks_again_ = false;
   bool inherited_ = false;
-  std::optional<threadimp::sched::Watch> descriptor_watch_;
-  std::optional<threadimp::sched::Watch> alarm_watch_;
 };
 
 // These do nothing to an empty queue, so they are safe with no scheduler.
-void wake_one(WaitQueue& queue);
-void wake_all(WaitQueue& queue);
+inline void wake_one(WaitQueue& queue) {
+  if (!queue.empty()) threadimp::sched::wake(queue.head, 0);
+}
+
+inline void wake_all(WaitQueue& queue) {
+  if (!queue.empty()) threadimp::sched::wake_all(queue, 0);
+}
 
 }  // namespace guardian
 

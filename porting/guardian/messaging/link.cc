@@ -1,15 +1,21 @@
 #include "porting/guardian/messaging/link.h"
 
-#include <sys/epoll.h>
+#include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <vector>
+
+#include "threadimp/poller/sys.h"
 
 namespace guardian {
 
+namespace sys = threadimp::sys;
+
 namespace {
 
-constexpr std::uint32_t kInput = EPOLLIN | EPOLLRDHUP;
+constexpr std::uint32_t kInput = POLLIN | POLLRDHUP;
 
 // Room for a full nowait depth of the largest requests, if net.core.wmem_max allows it.
 constexpr int kSocketBufferBytes = 1 << 20;
@@ -34,6 +40,19 @@ void Link::close_all_sockets() {
   for (Link* link = newest_; link != nullptr; link = link->older_) link->socket_.close();
 }
 
+void Link::flush_all(Time deadline) {
+  std::vector<pollfd> sockets;
+  while (any_backlog() && arrival_time() < deadline) {
+    sockets.clear();
+    for (Link* link = newest_; link != nullptr; link = link->older_) {
+      if (link->backlog() > 0) link->flush();
+      if (link->backlog() > 0) sockets.push_back({link->socket_.get(), POLLOUT, 0});
+    }
+    constexpr int kMilliseconds = 50;
+    if (!sockets.empty()) sys::poll(sockets.data(), sockets.size(), kMilliseconds);
+  }
+}
+
 bool Link::attach(Descriptor socket) {
   if (!events_.add(socket.get(), *this, kInput)) return false;
   setsockopt(socket.get(), SOL_SOCKET, SO_SNDBUF, &kSocketBufferBytes, sizeof(kSocketBufferBytes));
@@ -49,7 +68,7 @@ void Link::detach() {
     shutdown(socket_.get(), SHUT_RDWR);
     socket_.close();
   }
-  if ((std::exchange(interest_, 0) & EPOLLOUT) != 0) --backlogged_;
+  if ((std::exchange(interest_, 0) & POLLOUT) != 0) --backlogged_;
   std::string().swap(output_);
   output_sent_ = 0;
 }
@@ -61,7 +80,7 @@ std::size_t Link::transmit(std::string_view first, std::string_view second) {
   msghdr message{};
   message.msg_iov = parts;
   message.msg_iovlen = std::size(parts);
-  const ssize_t sent = sendmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+  const ssize_t sent = sys::sendmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL);
   if (sent >= 0) return sent;
   if (errno != EPIPE && errno != ECONNRESET) return 0;
   // Makes sure of a hang-up, even if the peer has shut only its reading side.
@@ -100,18 +119,18 @@ void Link::flush() {
 
 void Link::update_interest() {
   const std::uint32_t wanted =
-      (backlog() > backlog_limit_ ? 0 : kInput) | (backlog() > 0 ? std::uint32_t{EPOLLOUT} : 0);
+      (backlog() > backlog_limit_ ? 0 : kInput) | (backlog() > 0 ? std::uint32_t{POLLOUT} : 0);
   if (wanted == interest_) return;
-  if (((wanted ^ interest_) & EPOLLOUT) != 0) backlogged_ += backlog() > 0 ? 1 : -1;
+  if (((wanted ^ interest_) & POLLOUT) != 0) backlogged_ += backlog() > 0 ? 1 : -1;
   interest_ = wanted;
-  events_.change(socket_.get(), *this, wanted);
+  events_.change(socket_.get(), wanted);
 }
 
 // Returns how many bytes it handled. After 0 the link may be gone.
 std::size_t Link::receive(int flags) {
   const std::span<char> place =
       reader_.room().size() > sizeof(arrivals) ? reader_.room() : arrivals;
-  const ssize_t size = recv(socket_.get(), place.data(), place.size(), flags);
+  const ssize_t size = sys::recv(socket_.get(), place.data(), place.size(), flags);
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
   const auto feed = [&] { return reader_.feed({place.data(), static_cast<size_t>(size)}, *this); };
   if (size > 0 && guarded(false, feed)) return size;
@@ -120,21 +139,25 @@ std::size_t Link::receive(int flags) {
   return 0;
 }
 
-void Link::receive_all() {
+// Returns whether there may be more.
+bool Link::receive_all() {
   // Enough to empty the socket, but a peer that keeps filling it cannot hold up the pass.
   constexpr int kRounds = 4 * kSocketBufferBytes / sizeof(arrivals);
-  for (int round = 0; round < kRounds && receive(MSG_DONTWAIT) != 0;) ++round;
+  for (int round = 0; round < kRounds; ++round) {
+    if (receive(MSG_DONTWAIT) == 0) return false;
+  }
+  return true;
 }
 
-bool Link::on_ready(std::uint32_t epoll_events) {
-  if ((epoll_events & EPOLLOUT) != 0) flush();
-  const bool has_hung_up = (epoll_events & (EPOLLHUP | EPOLLRDHUP | EPOLLERR)) != 0;
-  if (!has_hung_up && ((epoll_events & EPOLLIN) == 0 || receive(MSG_DONTWAIT) < sizeof(arrivals))) {
+bool Link::on_ready(std::uint32_t events) {
+  if ((events & POLLOUT) != 0) flush();
+  // A read that does not fill its buffer has emptied the socket, but has not seen its end.
+  if ((events & POLLHUP) == 0 &&
+      ((events & POLLIN) == 0 || receive(MSG_DONTWAIT) < sizeof(arrivals))) {
     return false;
   }
   // A cancellation or the end must be seen in the same pass as the requests before it.
-  receive_all();
-  return true;
+  return receive_all();
 }
 
 }  // namespace guardian

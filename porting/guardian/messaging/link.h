@@ -34,6 +34,9 @@ class Link : private Events::Source, private FrameReader::Handler {
 
   static bool any_backlog() { return backlogged_ != 0; }
 
+  // Sends what is kept, and attends to nothing else, until an arrival time.
+  static void flush_all(Time deadline);
+
   // In the child of a fork, whose copies would keep the parent's opens alive after its death.
   static void close_all_sockets();
 
@@ -44,9 +47,9 @@ class Link : private Events::Source, private FrameReader::Handler {
   virtual void on_closed() = 0;
 
  private:
-  bool on_ready(std::uint32_t epoll_events) override;
+  bool on_ready(std::uint32_t events) override;
   std::size_t receive(int flags);
-  void receive_all();
+  bool receive_all();
   std::size_t transmit(std::string_view first, std::string_view second);
   void flush();
   void update_interest();

@@ -1,6 +1,5 @@
 #include "porting/guardian/messaging/listener.h"
 
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
@@ -8,6 +7,7 @@
 
 #include "porting/guardian/messaging/directory.h"
 #include "porting/guardian/protocol/frame.h"
+#include "threadimp/poller/sys.h"
 
 namespace guardian {
 
@@ -17,7 +17,7 @@ constexpr int kAcceptsPerPass = 256;
 
 void refuse(const Descriptor& socket, Error error) {
   const Frame reply{.kind = Kind::kReply, .code = error};
-  send(socket.get(), &reply, sizeof(reply), MSG_DONTWAIT | MSG_NOSIGNAL);
+  threadimp::sys::send(socket.get(), &reply, sizeof(reply), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 Descriptor new_spare() { return Descriptor(eventfd(0, EFD_CLOEXEC)); }
@@ -26,7 +26,7 @@ Descriptor new_spare() { return Descriptor(eventfd(0, EFD_CLOEXEC)); }
 
 bool Listener::start(int socket) {
   spare_ = new_spare();
-  if (!spare_ || !events_.add(socket, *this, EPOLLIN)) return false;
+  if (!spare_ || !events_.add(socket, *this, POLLIN)) return false;
   socket_ = socket;
   return true;
 }
@@ -37,10 +37,10 @@ void Listener::stop() {
 }
 
 Descriptor Listener::accept() const {
-  return Descriptor(accept4(socket_, nullptr, nullptr, SOCK_CLOEXEC));
+  return Descriptor(threadimp::sys::accept4(socket_, nullptr, nullptr, SOCK_CLOEXEC));
 }
 
-bool Listener::on_ready(std::uint32_t /*epoll_events*/) {
+bool Listener::on_ready(std::uint32_t /*events*/) {
   for (int i = 0; i < kAcceptsPerPass; ++i) {
     Descriptor socket = accept();
     if (socket) {

@@ -24,7 +24,7 @@ class Listener final : private Events::Source {
   void stop();
 
  private:
-  bool on_ready(std::uint32_t epoll_events) override;
+  bool on_ready(std::uint32_t events) override;
   Descriptor accept() const;
 
   Events& events_;

@@ -18,9 +18,9 @@ Process& the_process();
 
 // Only what cannot wait for the child's first call, which may never come.
 void after_fork_in_child() {
+  the_process().events.disown(is_owner && threadimp::sched::is_initialised());
   Link::close_all_sockets();
   the_process().own_name.disinherit();
-  the_process().events.disown();
   has_owner = is_owner;
 }
 
@@ -53,8 +53,8 @@ void forget_parent(Process& process) {
 
 void Process::linger() {
   if (events.inherited()) return;
-  const Time deadline = time_after(1'000'000);
-  while (Link::any_backlog() && events.latest_pass() < deadline) events.serve(deadline);
+  constexpr Time kSecond = 1'000'000'000;
+  guarded(false, [] { return Link::flush_all(arrival_time() + kSecond), true; });
 }
 
 Process* own_process() {

@@ -52,7 +52,7 @@ std::optional<Error> ReceiveFile::open(Process& process, std::string_view name, 
   if (const Error error = add_file(process, file)) return error;
   own_name.set_opens_at_once(file->suppresses_messages());
   file->on_timers_changed();
-  process.events.serve(0);  // For the openers that have been waiting.
+  process.events.serve();  // For the openers that have been waiting.
   return kOk;
 }
 
@@ -141,16 +141,18 @@ void ReceiveFile::count_out(const Message& message) {
   if (is_request(message)) --requests_;
 }
 
-bool ReceiveFile::timer_is_due() const {
-  return process_.timers.first_expiry() <= process_.events.latest_pass();
+Time ReceiveFile::timer_arrival() const {
+  return process_.events.as_arrival(process_.timers.first_expiry());
 }
+
+bool ReceiveFile::timer_is_due() const { return timer_arrival() <= process_.events.latest_pass(); }
 
 void ReceiveFile::on_timers_changed() {
   process_.events.set_alarm(timer_is_due() ? kNever : process_.timers.first_expiry(), this);
   if (timer_is_due()) offer_message();
 }
 
-bool ReceiveFile::on_ready(std::uint32_t /*epoll_events*/) {
+bool ReceiveFile::on_ready(std::uint32_t /*events*/) {
   offer_message();
   return false;
 }
@@ -190,8 +192,7 @@ Completion ReceiveFile::perform(const Request& request) {
 
 std::unique_ptr<Message> ReceiveFile::take_next() {
   Timers& timers = process_.timers;
-  if (timer_is_due() &&
-      (queue_.empty() || rank_of({}, timers.first_expiry()) < queue_.begin()->first)) {
+  if (timer_is_due() && (queue_.empty() || rank_of({}, timer_arrival()) < queue_.begin()->first)) {
     const Timers::Timer timer = timers.first();
     const zsys_ddl_smsg_timesignal_def text{ZSYS_VAL_SMSG_TIMESIGNAL, timer.param1, timer.param2};
     auto message = std::make_unique<Message>(Message{.kind = Kind::kReply, .text = text_of(text)});

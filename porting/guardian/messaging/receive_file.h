@@ -73,10 +73,11 @@ class ReceiveFile final : public File, private Events::Source {
   bool is_finished(const Operation& operation) override;
   Completion finish(Operation& operation) override;
   void shut(short tape_disposition) override;
-  bool on_ready(std::uint32_t epoll_events) override;
+  bool on_ready(std::uint32_t events) override;
 
   void accept(Descriptor socket);
   void offer_message();
+  [[nodiscard]] Time timer_arrival() const;
   [[nodiscard]] bool timer_is_due() const;
   [[nodiscard]] bool has_message() const { return !queue_.empty() || timer_is_due(); }
   [[nodiscard]] Rank rank_of(const Origin& origin, Time sent) const;

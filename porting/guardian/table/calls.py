@@ -88,6 +88,10 @@ class Call:
     c_function: str = ""
 
     @property
+    def is_always_named(self) -> bool:
+        return self.is_released or self.name.endswith("_")
+
+    @property
     def entry(self) -> str:
         return f"Guardian_{self.name}"
 
@@ -241,8 +245,10 @@ def cextdecs(groups: list[Group]) -> list[str]:
         for call in group.calls:
             is_absent = call.result == "absent"
             unasked = "!defined GUARDIAN_SECTIONS"
-            if is_absent or not (call.is_released or call.name.endswith("_")):
+            if is_absent or not call.is_always_named:
                 unasked = f"({unasked} && defined GUARDIAN_ALL_NAMES)"
+            if call.name.islower():
+                unasked = "defined GUARDIAN_SOCKET_NAMES_"
             result = "" if is_absent else RESULTS[call.result.removesuffix("+cc")][0]
             lines += ["", *c_comment(call.name if is_absent else f"{result} {call.signature}",
                                      call.description),
@@ -313,7 +319,7 @@ def index(groups: list[Group]) -> list[str]:
             if call.result == "absent":
                 cells = [f"`{call.name}`", "", "absent"]
             else:
-                mark = "" if call.is_released or call.name.endswith("_") else " \\*"
+                mark = "" if call.is_always_named or call.name.islower() else " \\*"
                 cells = [f"`{call.signature}`{mark}", RESULT_WORDS.get(call.result, call.result),
                          "partial" if call.lacks else "complete"]
             lines.append(f"| {' | '.join(cells)} | {call.description} |")

@@ -4,9 +4,11 @@ load("//tools:rules.bzl", "gthread_library", "gthread_test")
 gthread_test(
     name = "guardian_test",
     srcs = [
+        "devices_test.cc",
         "faults_test.cc",
         "memory_test.cc",
         "messages_test.cc",
+        "old_calls_test.cc",
         "threads_test.cc",
     ],
     linkopts = ["-no-pie"],  # For the 32-bit model.
@@ -14,6 +16,7 @@ gthread_test(
         ":nonstop_c",
         ":scenario",
         "//porting/guardian",
+        "//porting/guardian:calls",
         "//porting/guardian:protocol",
     ],
 )

@@ -561,6 +561,25 @@ SCENARIO(a_live_server_survives_fuzzed_frames) {
   }
 }
 
+SCENARIO(another_version_is_named_as_the_cause) {
+  spawn_server("$ECHO", 1, kQuiet, echo);
+  const int fd = raw_socket("ECHO");
+  send_raw(fd, encode({.version = 1, .kind = Kind::kOpen}).substr(0, 32));
+  Frame reply;
+  EXPECT(read(fd, &reply, 32) == 32 && reply.version == 1 && reply.code == 565);
+  // This is how a server of version 1 leaves its lock.
+  EXPECT(truncate(in_folder("ECHO.lock").c_str(), 1) == 0 && open("$ECHO") == -565);
+  EXPECT(std::strstr(Guardian_Error_Text(565), "version") != nullptr);
+}
+
+SCENARIO(a_missing_parent_folder_is_not_a_missing_process) {
+  const std::string folder = in_folder("names");
+  setenv("GUARDIAN_DIR", folder.c_str(), 1);
+  EXPECT_EQ(open("$SRV"), -14);
+  setenv("GUARDIAN_DIR", (folder + "/below").c_str(), 1);
+  EXPECT(open("$SRV") == -11 && claim("$SRV") == -11);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace

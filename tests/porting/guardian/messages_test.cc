@@ -485,6 +485,53 @@ SCENARIO(process_stop) {
   EXPECT_EQ(PROCESS_STOP_(&request.info.z_sender), 14);
 }
 
+SCENARIO(messages_of_two_mebibytes) {
+  constexpr int kSize = 2 << 20;
+  static char sent[kSize + 1];
+  static char got[kSize];
+  for (int i = 0; i < kSize; ++i) sent[i] = static_cast<char>(i % 251);
+  spawn_server("$BIG", 1, kQuiet, [] {
+    for (int count = 0; FILE_READUPDATE64_(0, got, kSize, &count) == 0;) {
+      const bool is_intact = std::memcmp(got, sent, count) == 0;
+      EXPECT_EQ(FILE_REPLY64_(sent, kSize, , , is_intact ? 0 : 300), 0);
+    }
+  });
+  const short file = open("$BIG");
+  int count = 0;
+  EXPECT(FILE_WRITE64_(file, sent, kSize, &count) == 0 && count == kSize);
+  EXPECT(FILE_READ64_(file, got, kSize, &count) == 0 && count == kSize);
+  EXPECT_EQ(std::memcmp(got, sent, kSize), 0);
+  EXPECT(FILE_WRITE64_(file, sent, kSize + 1) == 21 &&
+         FILE_WRITEREAD64_(file, sent, got, 57345, 0) == 21);
+  EXPECT_EQ(FILE_WRITEREAD64_(file, got, got + 1, 2, 2), 590);
+
+  const short nowait = open("$BIG", 2);
+  long long tag = 0;
+  short any = -1;
+  EXPECT_EQ(FILE_WRITE64_(nowait, sent, kSize, , 1LL << 40), 0);
+  EXPECT(FILE_WRITEREAD64_(nowait, sent, got + 9, 100, 50) == 0 && await().error == 26);
+  EXPECT(FILE_AWAITIO64_(&any, , &count, &tag) == 0 && count == kSize && tag == 1LL << 40);
+  EXPECT(FILE_AWAITIO64_(&any, , &count) == 0 && count == 50 &&
+         std::memcmp(got + 9, sent, 50) == 0);
+}
+
+SCENARIO(an_unsigned_tag_fits_its_variable) {
+  open_self(0, 1);
+  short file = open("$SELF", 1);
+  unsigned short tag = 0;
+  EXPECT(WRITEX(file, "", 0, , 65535) == CCE && receive().error == 0 && REPLYX() == CCE);
+  EXPECT(AWAITIOX(&file, , , &tag) == CCE && tag == 65535);
+}
+
+SCENARIO(setmode_has_its_flags_only_on_request) {
+  spawn_server("$SRV", 1, 0, [] {
+    EXPECT(SETMODE(0, 80, 1) == CCE && receive().word(0) == -103 && REPLYX() == CCE);
+    REPLYX(, , , , 300 + receive().word(4));
+  });
+  const short file = open("$SRV");
+  EXPECT_STATUS(SETMODE(file, 99, 1), CCL, file, 300 + ZSYS_MSK_SETMD_PARM1_VALID);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace

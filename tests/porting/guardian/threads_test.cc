@@ -270,6 +270,59 @@ BOOST_AUTO_TEST_CASE(a_second_kernel_thread_is_refused) {
   });
 }
 
+SCENARIO(parked_threads_keep_their_own_errors_and_receive_info) {
+  open_self(0, 2);
+  const short file = open("$SELF");
+  EXPECT_EQ(Guardian_Park_Threads(), 0);
+  static int turns = 0;
+  const auto meet = [](int all) {
+    for (++turns; turns < all;) Thread_Yield();
+  };
+  for (const int size : {1, 2}) {
+    start([=] {
+      char text[2] = {};
+      EXPECT(open(size == 1 ? "$NOONE" : "$") < 0 && WRITEREADX(file, text, size, size) == CCL);
+      meet(4);
+      EXPECT(last_error(file) == 300 + size && last_error(-1) == (size == 1 ? 14 : 13));
+    });
+    start([=] {
+      const short tag = receive().tag();
+      meet(2);
+      zsys_ddl_receiveinformation_def info;
+      EXPECT(FILE_GETRECEIVEINFO_(&info) == 0 && info.z_messagetag == tag);
+      REPLYX(, , , tag, 300 + info.z_maxreplycount);
+    });
+  }
+  EXPECT(Thread_Run() == 0 && turns == 4);
+}
+
+void pass_virtual_days() {
+  constexpr int kDay = 8'640'000;
+  Thread_Simulation_Options options = THREAD_SIMULATION_OPTIONS_INIT;
+  options.flags = THREAD_VIRTUAL_CLOCK;
+  EXPECT_EQ(Thread_Simulate(&options), 0);
+  const long long before = JULIANTIMESTAMP();
+  const auto days = [&] {
+    return static_cast<double>(JULIANTIMESTAMP() - before) / (kDay * 10'000.);
+  };
+  DELAY(kDay);
+  EXPECT(days() == 1);
+  open_self(1, 1);
+  static char message[8];
+  EXPECT(SIGNALTIMEOUT(3 * kDay) == CCE && READX(0, message, 8) == CCE);
+  EXPECT(await(-1, kDay).error == 40 && days() == 2 && await().error == 6 && days() == 4);
+}
+
+SCENARIO(timers_follow_the_virtual_clock) {
+  EXPECT_EQ(Thread_Module_Init(nullptr), 0);
+  pass_virtual_days();
+}
+
+SCENARIO(parked_timers_follow_the_virtual_clock) {
+  EXPECT_EQ(Guardian_Park_Threads(), 0);
+  pass_virtual_days();
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace

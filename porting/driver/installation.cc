@@ -18,8 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // Each before those that it needs.
-constexpr const char* kModules[] = {"nonstop-gthread-pathway", "nonstop-gthread-enscribe",
-                                    "nonstop-gthread-guardian", "nonstop-gthread"};
+constexpr const char* kModules[] = {"nonstop-gthread-tal", "nonstop-gthread-pathway",
+                                    "nonstop-gthread-enscribe", "nonstop-gthread-guardian",
+                                    "nonstop-gthread"};
 
 Words split(const std::string& text) {
   std::istringstream stream(text);

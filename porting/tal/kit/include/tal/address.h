@@ -5,6 +5,7 @@
 #ifndef TAL_ADDRESS_H_
 #define TAL_ADDRESS_H_
 
+#include <tal/big_endian.h>
 #include <tal/integer.h>
 #include <tal/trap.h>
 
@@ -37,6 +38,14 @@ T* pointer(Int32 address) {
 // `@w '<<' 1`: the same place, as a STRING pointer.
 template <class T>
 auto* byte_address(T* word) {
+  return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const String, String>*>(word);
+}
+
+// A host-order number has its bytes the other way round from TAL's.
+template <class T>
+  requires(internal::HostOrder<std::remove_const_t<T>>)
+[[deprecated("its bytes are in host order, not TAL's; declare it BigEndian")]] auto* byte_address(
+    T* word) {
   return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const String, String>*>(word);
 }
 

@@ -19,6 +19,10 @@ class ConditionCode {
     requires internal::PlainInteger<T> || internal::TalInteger<T> || internal::TalFixed<T>
   constexpr ConditionCode(const T& result) : sign_(result < 0 ? -1 : result != 0) {}
 
+  // From a REAL result.
+  template <std::floating_point T>
+  constexpr ConditionCode(T result) : sign_(result < 0 ? -1 : result != 0) {}
+
   // From a file-system error number: 0 is CCE, 1 to 9 CCG, and the rest CCL.
   static constexpr ConditionCode of_error(int error) { return error < 0 || error > 9 ? -1 : error; }
 
@@ -38,6 +42,32 @@ class ConditionCode {
  private:
   int sign_;
 };
+
+// The code that a comparison leaves. For an unsigned one, pass as_unsigned(left).
+template <class A, class B>
+constexpr ConditionCode order(const A& left, const B& right) {
+  return left < right ? -1 : left != right;
+}
+
+// These give back their value, having noted an indicator for a later test.
+
+template <class T>
+constexpr T note_sign(ConditionCode& cc, T value) {
+  cc = value;
+  return value;
+}
+
+// What $ALPHA, $NUMERIC and $SPECIAL leave.
+constexpr Int note_class(ConditionCode& cc, Int value) {
+  cc = ConditionCode::of_byte(static_cast<String>(value.pattern()));
+  return value;
+}
+
+template <class T>
+constexpr T note_carry(bool& carry, T result) {
+  carry = result.carry;
+  return result;
+}
 
 // The result of a RETURNSCC function: `return {value, cc}`, or `return {value}` for the code that
 // the value's own sign gives.

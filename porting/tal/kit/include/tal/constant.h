@@ -4,6 +4,8 @@
 //   "%17"_tal     Int 15; also %B101 and %H1F
 //   "70000D"_tal  Int32; after hex digits the suffix is %D
 //   "7.50F"_tal   Fixed<2>; after hex digits the suffix is %F
+//
+// Numbers as C++ spells them have shorter forms: 1_i is an Int, 0_d an Int32, 7.50_f a Fixed<2>.
 
 #ifndef TAL_CONSTANT_H_
 #define TAL_CONSTANT_H_
@@ -82,6 +84,16 @@ consteval auto operator""_tal() {
   } else {
     return Int(kValue);
   }
+}
+
+consteval Int operator""_i(unsigned long long number) { return number; }
+consteval Int32 operator""_d(unsigned long long number) { return number; }
+
+template <char... Digits>
+consteval auto operator""_f() {
+  constexpr char kText[] = {Digits..., 'F', 0};
+  constexpr internal::Constant kConstant(kText);
+  return Fixed<kConstant.places>::from_stored(kConstant.digits);
 }
 
 }  // namespace literals

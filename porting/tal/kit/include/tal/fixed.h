@@ -17,11 +17,22 @@ namespace tal {
 
 namespace internal {
 
+constexpr std::int64_t power_of_ten(int exponent) {
+  return exponent == 0 ? 1 : 10 * power_of_ten(exponent - 1);
+}
+
 template <int From, int To>
-constexpr std::int64_t rescaled(std::int64_t stored) {
-  for (int places = From; places < To; ++places) stored = checked<'*', std::int64_t>(stored, 10);
-  for (int places = From; places > To; --places) stored /= 10;
-  return stored;
+constexpr std::int64_t rescaled(std::int64_t stored, const OnOverflow& on = kTrap) {
+  constexpr int kDigits = From < To ? To - From : From - To;
+  constexpr int kStep = kDigits < 18 ? kDigits : 18;  // The most that one factor holds.
+  constexpr std::int64_t kFactor = power_of_ten(kStep);
+  if constexpr (From < To) {
+    return rescaled<From + kStep, To>(calculated<'*'>(stored, kFactor, on), on);
+  } else if constexpr (From > To) {
+    return rescaled<From - kStep, To>(stored / kFactor, on);
+  } else {
+    return stored;
+  }
 }
 
 }  // namespace internal
@@ -89,33 +100,33 @@ template <class A, class B>
   requires internal::FixedOperands<A, B>
 constexpr auto operator+(const A& a, const B& b) {
   using Result = internal::CommonFixed<A, B>;
-  return Result::from_stored(internal::checked<'+'>(Result(a).stored(), Result(b).stored()));
+  return Result::from_stored(internal::calculated<'+'>(Result(a).stored(), Result(b).stored()));
 }
 
 template <class A, class B>
   requires internal::FixedOperands<A, B>
 constexpr auto operator-(const A& a, const B& b) {
   using Result = internal::CommonFixed<A, B>;
-  return Result::from_stored(internal::checked<'-'>(Result(a).stored(), Result(b).stored()));
+  return Result::from_stored(internal::calculated<'-'>(Result(a).stored(), Result(b).stored()));
 }
 
 template <internal::TalFixed A>
 constexpr auto operator-(const A& a) {
-  return A::Value::from_stored(internal::checked<'-', std::int64_t>(0, a.stored()));
+  return A::Value::from_stored(internal::calculated<'-', std::int64_t>(0, a.stored()));
 }
 
 template <class A, class B>
   requires internal::FixedOperands<A, B>
 constexpr auto operator*(const A& a, const B& b) {
   return Fixed<internal::kPlacesOf<A> + internal::kPlacesOf<B>>::from_stored(
-      internal::checked<'*'>(internal::stored(a), internal::stored(b)));
+      internal::calculated<'*'>(internal::stored(a), internal::stored(b)));
 }
 
 template <class A, class B>
   requires internal::FixedOperands<A, B>
 constexpr auto operator/(const A& a, const B& b) {
   return Fixed<internal::kPlacesOf<A> - internal::kPlacesOf<B>>::from_stored(
-      internal::checked<'/'>(internal::stored(a), internal::stored(b)));
+      internal::calculated<'/'>(internal::stored(a), internal::stored(b)));
 }
 
 template <class A, class B>
@@ -131,11 +142,18 @@ constexpr bool operator==(const A& a, const B& b) {
   return std::is_eq(a <=> b);
 }
 
+// What assignment does to a value: it truncates.
+template <int Places, internal::TalFixed T>
+constexpr Fixed<Places> rescale(const T& value, const OnOverflow& on = {}) {
+  return Fixed<Places>::from_stored(
+      internal::rescaled<internal::kPlacesOf<T>, Places>(value.stored(), on));
+}
+
 // Assignment under ?ROUND: half goes away from zero.
 template <int Places, internal::TalFixed T>
-constexpr Fixed<Places> rounded(const T& value) {
+constexpr Fixed<Places> rounded(const T& value, const OnOverflow& on = {}) {
   if constexpr (Places >= internal::kPlacesOf<T>) {
-    return value;
+    return rescale<Places>(value, on);
   } else {
     const std::int64_t tenths = Fixed<Places + 1>(value).stored();
     return Fixed<Places>::from_stored(tenths / 10 + tenths % 10 / 5);
@@ -146,45 +164,41 @@ constexpr Fixed<Places> rounded(const T& value) {
 template <int Places>
 struct AsUnsigned<Fixed<Places>> {
   Fixed<Places> left;
+  OnOverflow on = internal::kTrap;
 
   constexpr Int32 operator/(Int32 right) const {
-    return internal::divide_unsigned<'/'>(left.stored(), right);
+    return internal::divide_unsigned<'/'>(left.stored(), right, on);
   }
   constexpr Int32 operator%(Int32 right) const {
-    return internal::divide_unsigned<'\\'>(left.stored(), right);
+    return internal::divide_unsigned<'\\'>(left.stored(), right, on);
   }
 };
 
-constexpr Fixed<0> operator*(AsUnsigned<Int32> a, Int32 b) {
+constexpr Fixed<0> operator*(const AsUnsigned<Int32>& a, Int32 b) {
   return Fixed<0>::from_stored(
       static_cast<std::int64_t>(std::uint64_t{a.left.pattern()} * b.pattern()));
 }
 
-// FIXED arithmetic under NOOVERFLOW_TRAPS, for operands of one scale.
+// The right operand of `+` and `-` is brought to the scale of the left.
 template <int Places>
-struct Untrapped<Fixed<Places>> {
+struct AsSigned<Fixed<Places>> {
   Fixed<Places> left;
+  OnOverflow on = kWrap;
 
-  constexpr Flagged<Fixed<Places>> operator+(Fixed<Places> right) const {
-    std::int64_t sum = 0;
-    const bool overflow = __builtin_add_overflow(left.stored(), right.stored(), &sum);
-    return {Fixed<Places>::from_stored(sum), pattern(sum) < pattern(left.stored()), overflow};
+  constexpr auto operator+(Fixed<Places> right) const {
+    return internal::flagged<'+', Fixed<Places>>(left, right, on);
   }
-  constexpr Flagged<Fixed<Places>> operator-(Fixed<Places> right) const {
-    std::int64_t difference = 0;
-    const bool overflow = __builtin_sub_overflow(left.stored(), right.stored(), &difference);
-    return {Fixed<Places>::from_stored(difference),
-            pattern(left.stored()) >= pattern(right.stored()), overflow};
+  constexpr auto operator-(Fixed<Places> right) const {
+    return internal::flagged<'-', Fixed<Places>>(left, right, on);
   }
-  template <int Other>
-  constexpr Flagged<Fixed<Places + Other>> operator*(Fixed<Other> right) const {
-    std::int64_t product = 0;
-    const bool overflow = __builtin_mul_overflow(left.stored(), right.stored(), &product);
-    return {Fixed<Places + Other>::from_stored(product), false, overflow};
+  template <internal::TalFixed B>
+  constexpr auto operator*(const B& right) const {
+    return internal::flagged<'*', Fixed<Places + internal::kPlacesOf<B>>>(left, right, on);
   }
-
- private:
-  static constexpr std::uint64_t pattern(std::int64_t stored) { return stored; }
+  template <internal::TalFixed B>
+  constexpr auto operator/(const B& right) const {
+    return internal::flagged<'/', Fixed<Places - internal::kPlacesOf<B>>>(left, right, on);
+  }
 };
 
 }  // namespace tal

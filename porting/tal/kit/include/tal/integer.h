@@ -2,7 +2,7 @@
 //
 //   a + b                 a + b, which traps on overflow; likewise - * /
 //   as_unsigned(a) + b    a '+' b; likewise - * / % (for '\') << >> and the comparisons
-//   untrapped(a) + b      a + b under NOOVERFLOW_TRAPS
+//   untrapped(a) + b      a + b under NOOVERFLOW_TRAPS; untrapped(a, flag) also sets $OVERFLOW
 //
 // A result has the width of its operands, and sizes do not mix: Int + Int32 does not compile. A
 // C++ integer beside a TAL one takes its size, and a bool becomes -1 or 0. There is no signed `%`,
@@ -114,6 +114,19 @@ constexpr int shift_count(long long count) {
   return static_cast<int>(count);
 }
 
+// The right operand of a signed operator. Its conversion notes the caller's line, for a trap.
+template <class T>
+struct Located {
+  template <class B>
+    requires std::same_as<typename B::Value, T>
+  constexpr Located(const B& right, const char* file = __builtin_FILE(),
+                    int line = __builtin_LINE())
+      : value(right.value()), on(file, line) {}
+
+  decltype(T().value()) value;
+  OnOverflow on;
+};
+
 }  // namespace internal
 
 #define TAL_INTEGER_OPERATOR_(symbol, result)              \
@@ -128,9 +141,22 @@ constexpr int shift_count(long long count) {
     requires internal::MixedSizes<A, B>                    \
   void operator symbol(const A&, const B&) = delete;
 
-#define TAL_ARITHMETIC_(symbol, character) \
-  TAL_INTEGER_OPERATOR_(symbol,            \
-                        decltype(left)(internal::checked<character>(left.value(), right.value())))
+#define TAL_ARITHMETIC_(symbol, character)                                                       \
+  template <internal::TalInteger A>                                                              \
+  constexpr typename A::Value operator symbol(const A& a,                                        \
+                                              const internal::Located<typename A::Value>& b) {   \
+    return internal::calculated<character>(a.value(), b.value, b.on);                            \
+  }                                                                                              \
+  template <class A, class B>                                                                    \
+    requires(internal::PlainInteger<A> || internal::PlainInteger<B>) && internal::SameSize<A, B> \
+  constexpr auto operator symbol(const A& a, const B& b) {                                       \
+    const auto left = internal::beside<B>(a);                                                    \
+    return decltype(left)(                                                                       \
+        internal::calculated<character>(left.value(), internal::beside<A>(b).value()));          \
+  }                                                                                              \
+  template <class A, class B>                                                                    \
+    requires internal::MixedSizes<A, B>                                                          \
+  void operator symbol(const A&, const B&) = delete;
 
 TAL_ARITHMETIC_(+, '+')
 TAL_ARITHMETIC_(-, '-')
@@ -196,6 +222,29 @@ constexpr auto operator>>(const A& a, const B& count) {
   return typename A::Value(internal::beside<A>(a).value() >> internal::shift_count(count));
 }
 
+// `<<` on TNS.
+template <class T>
+constexpr T shift_keeping_sign(T value, int count) {
+  constexpr std::uint32_t kSign = std::uint32_t{1} << (T::kBits - 1);
+  return internal::wrapped<T>(((value << count).pattern() & ~kSign) | (value.pattern() & kSign));
+}
+
+// A shift count that TAL leaves undefined, as one that shifts out all that it can.
+constexpr int any_count(Int count) { return count.pattern() < 31 ? count.pattern() : 31; }
+
+// A shift count under ?CHECKSHIFTCOUNT.
+template <class T>
+constexpr int checked_count(Int count, const OnOverflow& on = {}) {
+  if (count.pattern() >= T::kBits) internal::overflowed(on, "bad shift count", count.value());
+  return count.value();
+}
+
+// XOR.
+template <class T>
+constexpr T exclusive_or(T a, T b) {
+  return internal::wrapped<T>(a.pattern() ^ b.pattern());
+}
+
 // For every assignable kit type, FIXED included.
 template <class A, class B>
   requires requires { typename A::Value; }
@@ -229,36 +278,43 @@ struct Flagged : T {
 
 namespace internal {
 
-template <char Operation, class T>
-constexpr Flagged<T> flagged(T left, T right) {
-  const std::int64_t a = left.value();
-  const std::int64_t b = right.value();
-  std::int64_t exact = 0;
-  bool carry = false;
-  if constexpr (Operation == '+') {
-    exact = a + b;
-    carry = wrapped<T>(exact).pattern() < left.pattern();
-  } else if constexpr (Operation == '-') {
-    exact = a - b;
-    carry = left.pattern() >= right.pattern();
-  } else if constexpr (Operation == '*') {
-    exact = a * b;
-  } else if (b == 0) {
-    return {left, false, true};
+template <class T>
+constexpr auto signed_of(const T& number) {
+  if constexpr (TalInteger<T>) {
+    return number.value();
   } else {
-    exact = a / b;
+    return number.stored();
   }
-  const T result = wrapped<T>(exact);
-  return {result, carry, result.value() != exact};
+}
+
+// Result, A and B are INT, INT(32) or FIXED types of one width.
+template <char Operation, class Result, class A, class B>
+constexpr Flagged<Result> flagged(A left, B right, const OnOverflow& on) {
+  using Signed = decltype(signed_of(left));
+  using Pattern = std::make_unsigned_t<Signed>;
+  const Signed a = signed_of(left);
+  const Signed b = signed_of(right);
+  Signed result = 0;
+  const bool overflow = calculate<Operation>(a, b, result, on);
+  // The plain operators give the same bits, and leave the optimiser free if no flag is read.
+  if constexpr (Operation == '+') result = Signed(Pattern(a) + Pattern(b));
+  if constexpr (Operation == '-') result = Signed(Pattern(a) - Pattern(b));
+  if constexpr (Operation == '*') result = Signed(Pattern(a) * 1U * Pattern(b));
+  const bool carry = Operation == '+' ? Pattern(result) < Pattern(a)
+                                      : Operation == '-' && Pattern(a) >= Pattern(b);
+  return {__builtin_bit_cast(Result, result), carry, overflow};
 }
 
 // An unsigned quotient or remainder. Either overflows if the quotient does not fit a T.
 template <char Operation, class T>
-constexpr T divide_unsigned(std::uint64_t dividend, T divisor) {
-  if (divisor.pattern() == 0) trap("division by zero", dividend, Operation, 0);
+constexpr T divide_unsigned(std::uint64_t dividend, T divisor, const OnOverflow& on) {
+  if (divisor.pattern() == 0) {
+    overflowed(on, "division by zero", dividend, Operation, 0);
+    return wrapped<T>(dividend);
+  }
   const std::uint64_t quotient = dividend / divisor.pattern();
   if (quotient >> T::kBits != 0) {
-    trap("arithmetic overflow", dividend, Operation, divisor.pattern());
+    overflowed(on, "arithmetic overflow", dividend, Operation, divisor.pattern());
   }
   return wrapped<T>(Operation == '/' ? quotient : dividend % divisor.pattern());
 }
@@ -269,48 +325,71 @@ constexpr T divide_unsigned(std::uint64_t dividend, T divisor) {
 template <class T>
 struct AsUnsigned {
   T left;
+  OnOverflow on = internal::kTrap;  // Of a division.
 
-  constexpr Flagged<T> operator+(T right) const { return internal::flagged<'+'>(left, right); }
-  constexpr Flagged<T> operator-(T right) const { return internal::flagged<'-'>(left, right); }
+  constexpr Flagged<T> operator+(T right) const {
+    return internal::flagged<'+', T>(left, right, kWrap);
+  }
+  constexpr Flagged<T> operator-(T right) const {
+    return internal::flagged<'-', T>(left, right, kWrap);
+  }
   constexpr T operator<<(int count) const { return left << count; }
   constexpr T operator>>(int count) const {
-    return T(std::uint32_t{left.pattern()} >> internal::shift_count(count));
+    return internal::wrapped<T>(std::uint32_t{left.pattern()} >> internal::shift_count(count));
   }
   constexpr bool operator==(T right) const { return left.pattern() == right.pattern(); }
   constexpr auto operator<=>(T right) const { return left.pattern() <=> right.pattern(); }
 };
 
-constexpr Int32 operator*(AsUnsigned<Int> a, Int b) {
+constexpr Int32 operator*(const AsUnsigned<Int>& a, Int b) {
   return std::uint32_t{a.left.pattern()} * b.pattern();
 }
-constexpr Int operator/(AsUnsigned<Int32> a, Int b) {
-  return internal::divide_unsigned<'/'>(a.left.pattern(), b);
+constexpr Int operator/(const AsUnsigned<Int32>& a, Int b) {
+  return internal::divide_unsigned<'/'>(a.left.pattern(), b, a.on);
 }
-constexpr Int operator%(AsUnsigned<Int32> a, Int b) {
-  return internal::divide_unsigned<'\\'>(a.left.pattern(), b);
+constexpr Int operator%(const AsUnsigned<Int32>& a, Int b) {
+  return internal::divide_unsigned<'\\'>(a.left.pattern(), b, a.on);
 }
 
 template <class T>
-constexpr auto as_unsigned(const T& value) {
+constexpr auto as_unsigned(const T& value, const OnOverflow& on = {}) {
   const auto left = internal::operand<Int>(value);
-  return AsUnsigned<std::remove_const_t<decltype(left)>>{left};
+  return AsUnsigned<std::remove_const_t<decltype(left)>>{left, on};
 }
 
-// The left operand of a signed operator whose overflow does not trap.
+// The left operand of a signed operator, with what to do on overflow.
 template <class T>
-struct Untrapped {
+struct AsSigned {
   T left;
+  OnOverflow on = kWrap;
 
-  constexpr Flagged<T> operator+(T right) const { return internal::flagged<'+'>(left, right); }
-  constexpr Flagged<T> operator-(T right) const { return internal::flagged<'-'>(left, right); }
-  constexpr Flagged<T> operator*(T right) const { return internal::flagged<'*'>(left, right); }
-  constexpr Flagged<T> operator/(T right) const { return internal::flagged<'/'>(left, right); }
+  constexpr Flagged<T> operator+(T right) const {
+    return internal::flagged<'+', T>(left, right, on);
+  }
+  constexpr Flagged<T> operator-(T right) const {
+    return internal::flagged<'-', T>(left, right, on);
+  }
+  constexpr Flagged<T> operator*(T right) const {
+    return internal::flagged<'*', T>(left, right, on);
+  }
+  constexpr Flagged<T> operator/(T right) const {
+    return internal::flagged<'/', T>(left, right, on);
+  }
 };
 
 template <class T>
-constexpr auto untrapped(const T& value) {
+using Untrapped = AsSigned<T>;
+
+template <class T>
+constexpr auto untrapped(const T& value, const OnOverflow& on = kWrap) {
   const auto left = internal::operand<Int>(value);
-  return Untrapped<std::remove_const_t<decltype(left)>>{left};
+  return AsSigned<std::remove_const_t<decltype(left)>>{left, on};
+}
+
+// `checked(a) * b` is `a * b`, with the carry, and with the caller's line in a FIXED's trap.
+template <class T>
+constexpr auto checked(const T& value, const OnOverflow& on = {}) {
+  return untrapped(value, on);
 }
 
 // An UNSIGNED(n) variable: storing drops the high bits. In a record, use `bits` on a BigEndian.

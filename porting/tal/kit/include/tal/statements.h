@@ -5,6 +5,8 @@
 //   compare(a, b, n).less()                      a < b FOR n
 //   p = scan_until(s.from(1), ',').address       SCAN s[1] UNTIL "," -> @p
 //
+// <tal/moves.h> has the same statements on bare addresses, unchecked.
+//
 // An operand is an Array (meaning its element 0), `array.from(index)`, a C array or a pointer; for
 // a simple variable or a structure pass its address. Where the operand's extent is known, which is
 // for all but a pointer, running off it traps.
@@ -17,6 +19,7 @@
 #include <tal/condition.h>
 #include <tal/fixed.h>
 #include <tal/integer.h>
+#include <tal/moves.h>
 #include <tal/trap.h>
 
 #include <cstddef>
@@ -78,20 +81,8 @@ void check_extent(Place<Byte> where, std::ptrdiff_t first, std::ptrdiff_t last) 
   }
 }
 
-template <class T>
-concept Scalar = std::is_arithmetic_v<T> || requires { typename T::Value; };
-
-template <class T>
-concept HostOrder = Scalar<T> && sizeof(T) > 1 && !requires(T field) { field.bytes(); };
-
-// How a statement goes over its operands: `size` bytes, `step` at a time.
-struct Stride {
-  std::ptrdiff_t size;
-  std::ptrdiff_t step;
-};
-
 template <class Destination, class Source>
-constexpr Stride stride(Count count) {
+constexpr Extent stride(Count count) {
   constexpr std::ptrdiff_t kStep = Scalar<Source> ? sizeof(Source) : 2;
   const auto number = static_cast<std::ptrdiff_t>(count.number);
   switch (count.unit) {
@@ -147,13 +138,7 @@ class Move {
  private:
   Move& append(const void* source, std::ptrdiff_t size, std::ptrdiff_t step) {
     internal::check_extent(to_, 0, size);
-    const auto* from = static_cast<const String*>(source);
-    const auto lead =
-        reinterpret_cast<std::uintptr_t>(to_.address) - reinterpret_cast<std::uintptr_t>(from);
-    if (lead >= static_cast<std::size_t>(size)) step = size;  // Nothing written is read again.
-    for (std::ptrdiff_t done = 0; done < size; done += step) {
-      std::memmove(to_.address + done, from + done, step);
-    }
+    internal::copy_up(to_.address, static_cast<const String*>(source), {size, step});
     to_.address += size;
     return *this;
   }
@@ -177,10 +162,8 @@ void move_down(Destination&& destination, Source&& source, Count count) {
   const std::ptrdiff_t from_end = sizeof(*from.address);
   internal::check_extent(internal::in_bytes(to), to_end - size, to_end);
   internal::check_extent(internal::in_bytes(from), from_end - size, from_end);
-  for (std::ptrdiff_t done = step; done <= size; done += step) {
-    std::memmove(internal::in_bytes(to).address + (to_end - done),
-                 internal::in_bytes(from).address + (from_end - done), step);
-  }
+  internal::copy_down(internal::in_bytes(to).address + to_end,
+                      internal::in_bytes(from).address + from_end, {size, step});
 }
 
 namespace internal {
@@ -241,12 +224,6 @@ auto compare(Left&& left, std::string_view constant) {
   return compare(left, constant.data(), bytes(constant.size()));
 }
 
-template <class Byte>
-struct Scan {
-  Byte* address;  // The byte that stopped the scan; never null.
-  bool carry;     // $CARRY: that byte is zero.
-};
-
 namespace internal {
 
 template <class Byte>
@@ -255,7 +232,7 @@ Scan<Byte> scan(Place<Byte> start, String test, bool stop_if_equal, std::ptrdiff
   for (std::ptrdiff_t i = 0;; i += step) {
     check_extent(start, i < 0 ? i : 0, i < 0 ? 1 : i + 1);
     const auto byte = static_cast<String>(start.address[i]);
-    if (byte == 0 || (byte == test) == stop_if_equal) return {start.address + i, byte == 0};
+    if (stops_scan(byte, test, stop_if_equal)) return {start.address + i, byte == 0};
   }
 }
 

@@ -1,4 +1,4 @@
-// Speaks to the ported server in the bytes that a NonStop requester would send.
+// Speaks to the server in the bytes that a NonStop requester would send.
 
 #include <unistd.h>
 
@@ -11,7 +11,6 @@ namespace {
 using namespace scenario;
 using namespace std::string_literals;
 
-constexpr char kProgram[] = "samples/stock/stock";
 constexpr int kReserve = 0x1000;
 constexpr int kReserveOrWait = 0x1001;
 constexpr int kDeliver = 0x2000;
@@ -33,8 +32,8 @@ short ask(short file, int control, const char* part, int quantity, int patience 
   return done.error;
 }
 
-SCENARIO(the_ported_server_reserves_waits_and_times_out) {
-  const pid_t server = spawn("$STOCK", [] { execl(kProgram, kProgram, nullptr); });
+void reserves_waits_and_times_out(const char* program) {
+  const pid_t server = spawn("$STOCK", [program] { execl(program, program, nullptr); });
   short file = 0;
   while ((file = scenario::open("$STOCK", 3)) == -14) DELAY(1);
   SETMODE(file, 30, 1);
@@ -55,5 +54,9 @@ SCENARIO(the_ported_server_reserves_waits_and_times_out) {
 
   EXPECT(FILE_CLOSE_(file) == 0 && exit_status(server) == 0);
 }
+
+SCENARIO(the_compiled_server) { reserves_waits_and_times_out("samples/stock/server"); }
+
+SCENARIO(the_hand_port) { reserves_waits_and_times_out("samples/stock/hand_port"); }
 
 }  // namespace

@@ -190,7 +190,7 @@ class Layout {
       return *start + " + sizeof" + type_of(member);
     };
     if (floats(record, member)) {
-      const Parity end = lay_out(*member.defined, true, parity);
+      Parity end = lay_out(*member.defined, true, parity);
       if (member.name == 0) return end;
       if (!is_all_chars(*member.defined) && (member.type.dimensions > 0 || !member.is_first())) {
         const std::string one = "sizeof(" + specifiers_of(member) + ')';

@@ -283,7 +283,7 @@ class Rewriter {
     bool has_inserted = false;
     for (std::size_t i = 0; i < file.tokens.size(); ++i) {
       const Token& token = file.tokens[i];
-      text.append(from, token.text.data());
+      text.append(from, token.text.data() - from);
       from = token.text.data() + token.text.size();
       if (file.insertions.contains(i)) {
         const std::size_t column = text.size() - text.rfind('\n') - 1;

@@ -102,7 +102,7 @@ void Unit::erase(Range range) {
 void Unit::insert_before(Index index, const std::string& text) {
   if (index >= size()) return;
   // After whole lines the token goes back to its column, where a message's caret will point.
-  const std::string_view ahead(text_.data(), token(index).text.data());
+  const std::string_view ahead = text_.substr(0, token(index).text.data() - text_.data());
   const std::size_t column = ahead.size() - (ahead.rfind('\n') + 1);
   edit(index).before += text + std::string(text.ends_with('\n') ? column : 1, ' ');
 }
@@ -128,7 +128,7 @@ std::string Unit::render() const {
   for (const auto& [index, change] : edits_) {
     if (index >= size()) break;
     const std::string_view old = (*this)[index];
-    text.append(from, old.data()).append(change.before + change.text + change.after);
+    text.append(from, old.data() - from).append(change.before + change.text + change.after);
     from = old.data() + old.size();
   }
   return text.append(from, text_.data() + text_.size());

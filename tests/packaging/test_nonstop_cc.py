@@ -14,8 +14,8 @@ def test_a_moved_installation_through_a_link(tmp_path: Path) -> None:
 #include <threadimp.h>
 int main(void) { return Thread_Module_Init(0) || FILE_CLOSE_(9) != 16; }
 """)
-    for options in ([], ["-static"]):
-        used = run("./link", "-MD", "a.c", "-Wl,--trace", *options, cwd=tmp_path).stdout
+    for option in ("-O2", "-static"):
+        used = run("./link", "-MD", "a.c", "-Wl,--trace", option, cwd=tmp_path).stdout
         used += (tmp_path / "a.d").read_text().replace("\\ ", " ")
         assert str(moved) in used and str(PREFIX) not in used
         run("./a.out", cwd=tmp_path, env={"LD_LIBRARY_PATH": ""})

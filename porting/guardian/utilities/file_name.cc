@@ -135,7 +135,7 @@ std::optional<FileName> parse_subvolume(std::string_view text, NameSyntax syntax
 }
 
 std::optional<FileName> default_subvolume() {
-  const FileName otherwise = {FileName::kName, {std::string(kThisNode), "$DATA", "WORK"}};
+  FileName otherwise = {FileName::kName, {std::string(kThisNode), "$DATA", "WORK"}};
   const char* chosen = secure_getenv("GUARDIAN_VOLUME");
   if (chosen == nullptr || *chosen == '\0') return otherwise;
   const std::optional<FileName> name = parse_subvolume(upshifted(chosen));

@@ -6,6 +6,7 @@ load("@rules_shell//shell:sh_test.bzl", "sh_test")
     args = ["$(location {})".format(test)],
     data = [
         "conftest.py",
+        "folder.py",
         test,
         "//porting/cc:prefix",
     ],

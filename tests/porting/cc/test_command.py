@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from tests.porting.cc.folder import Folder
+
 MAIN = """\
 #include <stdioh> nolist
 #include "inc/defs.h (wanted)"
@@ -12,7 +14,7 @@ int main(void) { printf("%d\\n", twice(N)); return 0; }
 """
 
 
-def write_project(folder):
+def write_project(folder: Folder) -> None:
     folder.write("src/main.c", MAIN)
     folder.write("src/inc/defs.h", '#pragma section wanted\n#include "my n.h"\n')
     folder.write("src/inc/my n.h", "#define N 21\n")
@@ -20,7 +22,7 @@ def write_project(folder):
                               '  return std::stoi(std::to_string(2 * n));\n}\n')
 
 
-def test_help_version_and_usage(folder):
+def test_help_version_and_usage(folder: Folder) -> None:
     assert folder.cc("--help").stdout.startswith("usage: nonstop-cc")
     assert folder.cc("--version").stdout.startswith("nonstop-cc (nonstop-gthread) ")
     assert "linux" in folder.cc("-dumpmachine").stdout
@@ -34,14 +36,14 @@ def test_help_version_and_usage(folder):
     assert "cannot run no-such-compiler" in folder.cc("a.c", status=1).stderr
 
 
-def test_sources_of_both_languages_in_one_command(either):
+def test_sources_of_both_languages_in_one_command(either: Folder) -> None:
     write_project(either)
     either.write("arguments", "'src/main.c' twice.cpp\n-o \"a; b\"")
     assert either.cc("-Wall", "-Werror", "@arguments").stderr == ""
     assert either.run("./a; b").stdout == "42\n"
 
 
-def test_a_makefile_with_dependency_files(either):
+def test_a_makefile_with_dependency_files(either: Folder) -> None:
     write_project(either)
     either.write("Makefile", "CFLAGS = -MMD -MP -Wall -Werror\nprogram: src/main.o twice.o\n"
                              "\t$(CC) $^ -o $@\n-include src/main.d\n")
@@ -58,20 +60,22 @@ def test_a_makefile_with_dependency_files(either):
     assert either.run("./program").stdout == "8\n"
 
 
-def test_rules_name_the_original_files(folder):
+def test_rules_name_the_original_files(folder: Folder) -> None:
     write_project(folder)
     folder.write("b.c", "#include <cextdecs(DELAY)>\n")
     rules = folder.cc("-MM", "src/main.c", "b.c").stdout.replace("\\\n", " ").split()
-    assert rules == ["main.o:", "src/main.c", "src/inc/defs.h", "src/inc/my\\", "n.h", "b.o:", "b.c"]
+    assert rules == ["main.o:", "src/main.c", "src/inc/defs.h", "src/inc/my\\", "n.h",
+                     "b.o:", "b.c"]
     folder.cc("-c", "-MD", "-MP", "-MF", "rule", "-MT", "x", "b.c")
     rule = (folder.path / "rule").read_text()
     assert rule.startswith("x: ") and "cextdecs.h" in rule and "temporary" not in rule
     assert (folder.path / "b.o").exists()
 
 
-def test_preprocessed_output_can_be_compiled(either):
+def test_preprocessed_output_can_be_compiled(either: Folder) -> None:
     either.write("a.c", "#pragma nolist\n#pragma fieldalign shared2 s\n"
-                        "struct s { char a; int b; };\nint main(void) { return sizeof(struct s); }\n")
+                        "struct s { char a; int b; };\n"
+                        "int main(void) { return sizeof(struct s); }\n")
     text = either.cc("-E", "a.c").stdout
     assert '"a.c"' in text and "temporary" not in text
     either.write("b.i", text)
@@ -79,7 +83,7 @@ def test_preprocessed_output_can_be_compiled(either):
     either.run("./a.out", status=6)
 
 
-def test_standard_input_and_a_guardian_name(folder):
+def test_standard_input_and_a_guardian_name(folder: Folder) -> None:
     text = "#include <stdlibh>\nint main(void) { return abs(-3); }\n"
     folder.cc("-x", "c", "-", stdin=text)
     folder.run("./a.out", status=3)
@@ -89,7 +93,7 @@ def test_standard_input_and_a_guardian_name(folder):
 
 
 @pytest.mark.parametrize("layout", ["", "#pragma fieldalign shared2"])
-def test_messages_and_debug_information_name_the_original(either, layout):
+def test_messages_and_debug_information_name_the_original(either: Folder, layout: str) -> None:
     either.write("src/parts.h", f"#pragma section a\n\n#pragma section b\n{layout}\n"
                                 "struct s { char a; struct { char b; int c; } d; };\n"
                                 "static int part(void) { return WRONG; }\n")
@@ -105,7 +109,7 @@ def test_messages_and_debug_information_name_the_original(either, layout):
     assert 'Line 6 of "src/parts.h"' in lines
 
 
-def test_the_selectable_segment_has_room(folder):
+def test_the_selectable_segment_has_room(folder: Folder) -> None:
     text = "extern char __executable_start;\nint main(void) {\n" \
            "  unsigned long at = (unsigned long)&__executable_start;\n" \
            "  return at < 0x80000 + 255 * 0x80000 || at > 0x7fffffff;\n}\n"

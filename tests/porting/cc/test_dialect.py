@@ -1,6 +1,10 @@
 """Includes, pragmas, keywords, and the names of Guardian's procedures."""
 
+from collections.abc import Callable
+
 import pytest
+
+from tests.porting.cc.folder import Folder
 
 PROGRAM = """\
 #pragma nolist
@@ -48,7 +52,7 @@ enum { three = 3 };
 
 
 @pytest.mark.parametrize("name", ["main.c", "main.cpp"])
-def test_the_dialect_draws_no_warning(either, name):
+def test_the_dialect_draws_no_warning(either: Folder, name: str) -> None:
     either.write("longname.h", SECTIONED)
     assert either.output_of(PROGRAM, name=name) == "0 0 0 6\n"
 
@@ -62,7 +66,7 @@ def test_the_dialect_draws_no_warning(either, name):
     lambda text: b"/* caf\xe9 */\n\f\n" + text.replace(b" ", b"\t"),
     lambda text: text.replace(b"\n", b"   \n").replace(b"#", b" # "),
 ], ids=["crlf", "cr", "bom", "no-newline", "control-z", "latin-1", "blanks"])
-def test_files_as_they_are_saved(folder, save):
+def test_files_as_they_are_saved(folder: Folder, save: Callable[[bytes], bytes]) -> None:
     folder.write("longname.h", save(SECTIONED.encode()))
     assert folder.output_of(save(PROGRAM.encode())).split() == ["0", "0", "0", "6"]
 
@@ -74,7 +78,8 @@ def test_files_as_they_are_saved(folder, save):
     ("#include <messageh>", "messageh could be message1.h or message2.h"),
     ('#include "message3.h" nolist', "message3.h: No such file"),
 ])
-def test_a_faulty_include_matters_only_if_it_is_reached(folder, line, message):
+def test_a_faulty_include_matters_only_if_it_is_reached(
+        folder: Folder, line: str, message: str) -> None:
     for name in ("a.h", "message1.h", "message2.h"):
         folder.write(name, "")
     folder.write("wide.h", "int x;".encode("utf-16"))
@@ -83,7 +88,7 @@ def test_a_faulty_include_matters_only_if_it_is_reached(folder, line, message):
     assert folder.cc("-c", "-I.", "-DSKIP", "main.c").stderr == ""
 
 
-def test_headers_that_include_each_other(folder):
+def test_headers_that_include_each_other(folder: Folder) -> None:
     folder.write("lib/a.h", '#pragma once\n#include "b.h" nolist\nenum { a = 1 };\n')
     folder.write("lib/b.h", '#pragma once\n#include <a.h>\n#include "../lib/c.h"\n')
     folder.write("lib/c.h", "#pragma once\nenum { c = 2 };\n")
@@ -106,17 +111,18 @@ enum { OPEN = 4 };
 static int READ(int a, int b) { return a + b; }
 struct { int (*CANCEL)(int, int); } table = {READ};
 int main(void) {
-  printf("%d %d\\n", WRITE + STOP() + REPLY + OPEN + READ(5, 6) + table.CANCEL(7, 8), FILE_CLOSE_(9));
+  int sum = WRITE + STOP() + REPLY + OPEN + READ(5, 6) + table.CANCEL(7, 8);
+  printf("%d %d\\n", sum, FILE_CLOSE_(9));
   return 0;
 }
 """
 
 
-def test_a_program_keeps_its_own_names(either):
+def test_a_program_keeps_its_own_names(either: Folder) -> None:
     assert either.output_of(OWN_NAMES) == "36 16\n"
 
 
-def test_a_list_leaves_the_other_names_free(folder):
+def test_a_list_leaves_the_other_names_free(folder: Folder) -> None:
     text = "#include <cextdecs(FILE_CLOSE_)>\n#if defined READ || defined FILE_OPEN_\n#error\n" \
            "#endif\nint DELAY;\nint main(void) { return FILE_CLOSE_(9) - 16; }\n"
     assert folder.output_of(text) == ""
@@ -126,11 +132,12 @@ def test_a_list_leaves_the_other_names_free(folder):
     ("<cextdecs(NO_SUCH_CALL_)>", "NO_SUCH_CALL_(, 1)", "call NO_SUCH_CALL_ is absent"),
     ("<cextdecs>", "NO_SUCH_CALL_(1)", "NO_SUCH_CALL_"),
 ])
-def test_an_absent_procedure_fails_by_name(either, include, call, message):
+def test_an_absent_procedure_fails_by_name(
+        either: Folder, include: str, call: str, message: str) -> None:
     assert message in either.errors_of(f"#include {include}\nint main(void) {{ return {call}; }}\n")
 
 
-def test_a_program_may_supply_an_absent_procedure(folder):
+def test_a_program_may_supply_an_absent_procedure(folder: Folder) -> None:
     text = "#include <cextdecs(NO_SUCH_CALL_)>\nshort NO_SUCH_CALL_(short n) { return n; }\n" \
            "int main(void) { return NO_SUCH_CALL_(0); }\n"
     assert folder.output_of(text) == ""
@@ -154,13 +161,13 @@ int sum(int a, const char *b, int c) {
 """
 
 
-def test_link_names_and_omitted_arguments(either):
+def test_link_names_and_omitted_arguments(either: Folder) -> None:
     either.write("other.c", '_alias("Add^One") int other(int n) { return n + 1; }\n')
     assert either.output_of(ATTRIBUTES, "other.c") == "2 3 0 100 15 101\n"
     assert " T Add^One" in either.run("nm", "a.out").stdout
 
 
-def test_nonstops_headers(either):
+def test_nonstops_headers(either: Folder) -> None:
     text = """\
 #include <tnsint.h>
 #include <tnsinth>

@@ -1,10 +1,15 @@
 """#pragma fieldalign, against a model of NonStop's rules that shares nothing with the product."""
 
+from __future__ import annotations
+
 import itertools
 import random
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import pytest
+
+from tests.porting.cc.folder import Folder
 
 SCALARS = {"char": 1, "unsigned char": 1, "text_def": 3, "short": 2, "int": 4, "long long": 8,
            "double": 8, "enum colour": 4}
@@ -31,22 +36,22 @@ class Record:
     keyword: str
     mode: str
     tag: str = ""
-    members: list = field(default_factory=list)
+    members: list[Member] = field(default_factory=list)
 
 
 @dataclass
 class Member:
     name: str
-    type: object  # A scalar's name, or a Record.
+    type: str | Record
     count: int = 0
     bits: int = 0
 
 
-def even(offset):
+def even(offset: int) -> int:
     return offset + offset % 2
 
 
-def may_be_odd(member, mode):
+def may_be_odd(member: Member, mode: str) -> bool:
     if member.bits or not isinstance(member.type, Record):
         return not member.bits and member.type in CHARS
     inner = member.type
@@ -54,7 +59,7 @@ def may_be_odd(member, mode):
     return mode == "shared2" and not inner.tag and all(may_be_odd(m, mode) for m in leading)
 
 
-def place(record, start, path, places):
+def place(record: Record, start: int, path: str, places: dict[str, int | str]) -> int:
     """Notes where each member lies, and returns the offset of the end."""
     offset = end = start
     free_bits = 0
@@ -83,15 +88,17 @@ def place(record, start, path, places):
     return end
 
 
-def random_record(rng, mode, names, earlier, depth=0):
+def random_record(rng: random.Random, mode: str, names: Iterator[str], earlier: list[Record],
+                  depth: int = 0) -> Record:
     record = Record(rng.choice(["struct", "struct", "struct", "union"]), mode)
     for _ in range(rng.randint(1, 6 - depth)):
-        member = Member(next(names), rng.choice([*SCALARS, *sorted(CHARS)]), rng.choice([0, 0, 1, 2, 3]))
+        member = Member(next(names), rng.choice([*SCALARS, *sorted(CHARS)]),
+                        rng.choice([0, 0, 1, 2, 3]))
         kind = rng.random()
         if kind < 0.25 and depth < 3:
-            member.type = random_record(rng, mode, names, earlier, depth + 1)
+            member.type = inner = random_record(rng, mode, names, earlier, depth + 1)
             # C has no array whose elements differ.
-            if may_be_odd(member, mode) and any(m.type not in sorted(CHARS) for m in member.type.members):
+            if may_be_odd(member, mode) and any(m.type not in sorted(CHARS) for m in inner.members):
                 member.count = 0
         elif kind < 0.3 and earlier:
             member.type = rng.choice(earlier)
@@ -103,7 +110,7 @@ def random_record(rng, mode, names, earlier, depth=0):
     return record
 
 
-def source_of(record, rng):
+def source_of(record: Record, rng: random.Random) -> str:
     text, previous = f"{record.keyword} {record.tag} {{", None
     for member in record.members:
         kind = member.type
@@ -121,18 +128,20 @@ def source_of(record, rng):
 
 
 @pytest.mark.parametrize("seed, name", [(1, "main.c"), (2, "main.cpp")])
-def test_random_structures(either, seed, name):
+def test_random_structures(either: Folder, seed: int, name: str) -> None:
     rng = random.Random(seed)
     names = (f"m{number}" for number in itertools.count())
-    records, text, body, expected = [], PREAMBLE, "", []
+    records: list[Record] = []
+    text, body, expected = PREAMBLE, "", []
     for number in range(150):
-        record = random_record(rng, rng.choice(["shared2", "shared2", "cshared2"]), names, records[:8])
+        mode = rng.choice(["shared2", "shared2", "cshared2"])
+        record = random_record(rng, mode, names, records[:8])
         record.tag = f"r{number}"
         records.append(record)
         kind = f"{record.tag}_def"
         text += f"#pragma fieldalign {record.mode} {record.tag}\n"
         text += f"typedef {source_of(record, rng)} {kind};\n"
-        places = {}
+        places: dict[str, int | str] = {}
         expected.append(f"{kind} {even(place(record, 0, '', places))}")
         body += f'printf("{kind} %d\\n", (int)sizeof({kind}));\n'
         for path, where in list(places.items())[:40]:
@@ -146,13 +155,13 @@ def test_random_structures(either, seed, name):
     assert output.splitlines() == expected
 
 
-def sizes(folder, text, *expressions, name="main.c"):
+def sizes(folder: Folder, text: str, *expressions: str, name: str = "main.c") -> list[int]:
     prints = "".join(f'printf("%d ", (int)({each}));' for each in expressions)
     program = f"#include <stddef.h>\n#include <stdio.h>\n{text}\nint main(void) {{ {prints} }}\n"
     return list(map(int, folder.output_of(program, name=name).split()))
 
 
-def test_the_default_is_saved_and_spares_the_system(either):
+def test_the_default_is_saved_and_spares_the_system(either: Folder) -> None:
     text = """\
 #pragma push fieldalign
 #pragma FIELDALIGN SHARED2
@@ -170,10 +179,11 @@ struct wide { short a; char filler[6]; long long b; };
 """
     assert sizes(either, text, "offsetof(inner, s.b)", "offsetof(inner, s.c)", "sizeof(inner)",
                  "offsetof(struct held, poll)", "sizeof(struct native)", "sizeof(struct after)",
-                 "offsetof(struct wide, b)", "__alignof__(struct timeval)") == [1, 2, 4, 22, 8, 8, 8, 8]
+                 "offsetof(struct wide, b)",
+                 "__alignof__(struct timeval)") == [1, 2, 4, 22, 8, 8, 8, 8]
 
 
-def test_a_class(either):
+def test_a_class(either: Folder) -> None:
     text = """\
 #include <cstdint>
 #include <utility>
@@ -204,7 +214,7 @@ struct outer { short n; flags f[2]; };
 
 
 @pytest.mark.parametrize("name", ["main.c", "main.cpp"])
-def test_values_reach_the_bit_fields_they_were_meant_for(either, name):
+def test_values_reach_the_bit_fields_they_were_meant_for(either: Folder, name: str) -> None:
     text = FLAGS + """\
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 flags x = {'c', 1, 2, 3, 4}, y = {0, 5}, zero = {0};
@@ -214,7 +224,7 @@ struct outer z = {1, {{0, 6, 7}, {0, 1, 2 + 1,}}};
                  name=name) == [1, 2, 3, 4, 5, 0, 7, 3]
 
 
-def test_designators_and_compound_literals(folder):
+def test_designators_and_compound_literals(folder: Folder) -> None:
     text = FLAGS + "struct outer z = {.f[1] = {0, 1, 2, 3, 4}, .f[0].a = 5};"
     assert sizes(folder, text, "z.f[1].a", "z.f[0].a", "(flags){0, 6, 7, 0, 0}.a") == [1, 5, 6]
 
@@ -227,12 +237,13 @@ def test_designators_and_compound_literals(folder):
     ("#pragma fieldalign shared4", "fieldalign takes"),
     ("#pragma pop fieldalign", "has no push"),
 ])
-def test_what_cannot_be_reproduced_is_an_error(folder, text, message):
-    errors = folder.errors_of(f"struct plain {{ int a; }};\n#pragma fieldalign shared2\n{text}\n", "-c")
+def test_what_cannot_be_reproduced_is_an_error(folder: Folder, text: str, message: str) -> None:
+    text = f"struct plain {{ int a; }};\n#pragma fieldalign shared2\n{text}\n"
+    errors = folder.errors_of(text, "-c")
     assert "main.c:3:" in errors and message in errors
 
 
-def test_warnings(either):
+def test_warnings(either: Folder) -> None:
     either.write("a.c", """\
 #include <stdint.h>
 typedef long amount;

@@ -1,3 +1,4 @@
+load("//porting/tal:rules.bzl", "tal_test")
 load("//tools:rules.bzl", "gthread_binary", "gthread_library", "gthread_test")
 
 gthread_test(
@@ -33,3 +34,14 @@ gthread_binary(
     tags = ["manual"],
     deps = [":parsers"],
 )
+
+[tal_test(
+    name = "from_{}_test".format(dialect),
+    size = "small",
+    srcs = ["from_tal.tal"],
+    dialect = dialect,
+    tags = ["once"],
+) for dialect in [
+    "tal",
+    "ptal",
+]]

@@ -23,7 +23,12 @@ gthread_binary(
 # An installation for tests and samples: prefix/bin/nonstop-cc, with the libraries as Bazel built them.
 trial_prefix(
     name = "prefix",
-    files = {":nonstop-cc": "bin"},
+    files = {
+        ":nonstop-cc": "bin",
+        "include/stdlib.h": "include/nonstop-gthread-cc",
+        "//porting/guardian/processes:c_main_archive": "lib",
+        "//porting/guardian/processes/run:nonstop-run": "bin",
+    },
     libraries = ["//porting/guardian"],
     visibility = [
         "//samples:__subpackages__",

@@ -114,6 +114,9 @@ class Build {
     // A shared library uses the Guardian of the program that loads it.
     if (line_.stage.empty() && !line_.has("-shared") && !line_.has("-r")) {
       driver::append(command, {"-x", "none"});
+      // The C run-time, which takes the startup sequence before main. A library may hold main.
+      driver::append(command, {"-Wl,--wrap=main,--undefined=main",
+                               driver::prefix() / "lib/libnonstop-gthread-c-main.a"});
       driver::append(command, driver::link_arguments());
     }
     return driver::run(command) == 0;

@@ -7,6 +7,7 @@ gthread_library(
     deps = [
         ":calls",
         ":headers",
+        "//porting/guardian/processes",
         "//porting/guardian/utilities",
         "//porting/tal/kit",
         "//threadimp",

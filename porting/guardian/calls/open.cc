@@ -5,10 +5,12 @@
 
 #include "porting/guardian/calls/arguments.h"
 #include "porting/guardian/calls/with_file.h"
+#include "porting/guardian/devices/defines.h"
 #include "porting/guardian/devices/terminal.h"
 #include "porting/guardian/devices/text_file.h"
 #include "porting/guardian/messaging/process_file.h"
 #include "porting/guardian/messaging/receive_file.h"
+#include "porting/guardian/utilities/file_name.h"
 
 namespace guardian {
 
@@ -27,6 +29,12 @@ Error open_file(Process& process, std::string_view name, Opening& opening) {
       opening.depth > kMaxReceiveDepth ||
       ((opening.options & ZSYS_VAL_OPENOPT_NOWAITOPEN) != 0 && opening.nowait_depth == 0)) {
     return kBadValue;
+  }
+  std::optional<std::string> defined;
+  if (name.starts_with('=')) {
+    if (!parse_file_name(name)) return kBadName;
+    if (!(defined = find_define(name))) return kNoSuchDefine;
+    name = *defined;
   }
   opening.filenum = process.files.free_number();
   if (opening.filenum < 0 && !is_receive(name)) return kNoResources;

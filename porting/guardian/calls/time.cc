@@ -33,6 +33,17 @@ void tell_receive(const Process& process) {
   if (const auto receive = ReceiveFile::find(process)) receive->on_timers_changed();
 }
 
+// Its tag, or nothing if no timer is free.
+std::optional<short> start_timer(Process& process, std::int64_t microseconds, std::int64_t param1,
+                                 std::int64_t param2) {
+  const std::optional<short> timer = guarded(std::nullopt, [&] {
+    return process.timers.set(time_after(microseconds), static_cast<short>(param1),
+                              static_cast<std::int32_t>(param2));
+  });
+  tell_receive(process);
+  return timer;
+}
+
 }  // namespace
 
 }  // namespace guardian
@@ -48,16 +59,13 @@ _cc_status Guardian_SIGNALTIMEOUT(Guardian_Value timeout, Guardian_Value param1,
     process.callers.note(kOutOfBounds);
     return CCL;
   }
-  const std::optional<short> timer = guarded(std::nullopt, [&] {
-    return process.timers.set(time_after(timeout.value * kCentisecond),
-                              static_cast<short>(param1.value), static_cast<std::int32_t>(value));
-  });
+  const std::optional<short> timer =
+      start_timer(process, timeout.value * kCentisecond, param1.value, value);
   if (!timer) {
     process.callers.note(kNoResources);
     return CCL;
   }
   set_word(tag, *timer);
-  tell_receive(process);
   return CCE;
 }
 
@@ -70,6 +78,22 @@ _cc_status Guardian_CANCELTIMEOUT(Guardian_Value tag) {
   }
   tell_receive(process);
   return CCE;
+}
+
+int32_t Guardian_TIMER_START_(Guardian_Value microseconds, Guardian_Value param1,
+                              Guardian_Value param2, Guardian_Address id) {
+  constexpr int kNoTimer = 3600;
+  Process& process = enter("TIMER_START_");
+  if (microseconds.value <= 0 || id.address == nullptr) return kBadValue;
+  const std::optional<short> timer =
+      start_timer(process, microseconds.value, param1.value, param2.value);
+  if (!timer) return kNoTimer;
+  Result(id, 4).set(*timer);
+  return kOk;
+}
+
+int32_t Guardian_TIMER_STOP_(Guardian_Value id) {
+  return Guardian_CANCELTIMEOUT(id) == CCE ? kOk : kBadValue;
 }
 
 void DELAY(int32_t centiseconds) { PROCESS_DELAY_(centiseconds * kCentisecond); }

@@ -7,10 +7,14 @@
 #include <sys/un.h>
 
 #include <cerrno>
+#include <cinttypes>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include "porting/guardian/messaging/environment.h"
+#include "porting/guardian/messaging/identity.h"
 #include "porting/guardian/protocol/frame.h"
 #include "porting/guardian/protocol/name.h"
 
@@ -73,6 +77,42 @@ sockaddr_un socket_address(const Descriptor& folder, const std::string& name) {
   return address;
 }
 
+// The zeros that pad it are part of it.
+sockaddr_un unnamed_address(std::uint64_t sequence) {
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  std::snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "guardian-%" PRIu64, sequence);
+  return address;
+}
+
+// A creator and its child both do this to one socket, since either may come first.
+bool listen_unnamed(const Descriptor& socket, std::uint64_t sequence) {
+  const sockaddr_un address = unnamed_address(sequence);
+  [[maybe_unused]] const int result =
+      bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address));
+  return listen(socket.get(), SOMAXCONN) == 0;
+}
+
+// From `start` to the end of any file.
+struct flock lock_range(short type, std::uint64_t start = 0) {
+  struct flock range{};
+  range.l_type = type;
+  range.l_start = static_cast<off_t>(start);
+  return range;
+}
+
+Descriptor open_lock_file(const std::string& name, Descriptor& folder) {
+  if (open_folder(folder_path(), folder) != kOk) return Descriptor();
+  return Descriptor(openat(folder.get(), lock_file(name).c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+}
+
+ucred peer_of(const Descriptor& socket) {
+  ucred peer{-1, static_cast<uid_t>(-1), 0};
+  socklen_t size = sizeof(peer);
+  getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer;
+}
+
 Descriptor new_socket() {
   return Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
 }
@@ -97,7 +137,8 @@ Error OwnName::claim() {
   release();
   name_ = parsed->name;
   folder_path_ = folder_path();
-  const Error error = guarded(kNoResources, [&] { return take(); });
+  // Unlike flock's, this kind of lock does not pass to a child.
+  const Error error = guarded(kNoResources, [&] { return take(F_SETLK); });
   if (error != kOk) release();
   refused_ = error == kInUse ? wanted : "";
   return error;
@@ -111,7 +152,7 @@ void OwnName::claim_if_changed() {
 void OwnName::disinherit() {
   // Not by unsetenv, whose lock another thread may have held at the fork.
   constexpr std::string_view kPrefix = "GUARDIAN_NAME=";
-  for (char** entry = environ; listener_ && entry != nullptr && *entry != nullptr; ++entry) {
+  for (char** entry = environ; lock_ && entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     if (!text.starts_with(kPrefix) || !is_named(text.substr(kPrefix.size()), name_)) continue;
     while ((entry[0] = entry[1]) != nullptr) ++entry;
@@ -120,7 +161,64 @@ void OwnName::disinherit() {
   release();
 }
 
-Error OwnName::take() {
+void OwnName::listen_if_unnamed() {
+  if (!name().empty()) return;
+  if (!listener_) prepare_unnamed();
+  if (!listen_unnamed(listener_, own_sequence())) release();
+}
+
+bool OwnName::prepare_unnamed() {
+  name_.clear();
+  listener_ = new_socket();
+  return static_cast<bool>(listener_);
+}
+
+Error OwnName::take_for_child(const std::string& name) {
+  name_ = name;
+  folder_path_ = folder_path();
+  return take(F_OFD_SETLK);  // This kind goes with the descriptor.
+}
+
+bool OwnName::hand_over(std::uint64_t sequence) const {
+  if (name_.empty()) return listen_unnamed(listener_, sequence);
+  const struct flock beyond = lock_range(F_UNLCK, sequence);
+  return fcntl(lock_.get(), F_OFD_SETLK, &beyond) == 0;
+}
+
+void OwnName::adopt(const Birth& birth) {
+  name_ = birth.name;
+  folder_path_ = folder_path();
+  lock_ = Descriptor(birth.lock);
+  listener_ = Descriptor(birth.listener);
+}
+
+std::uint64_t OwnName::holder_of(const std::string& name) const {
+  if (name == this->name()) return own_sequence();
+  Descriptor folder;
+  const Descriptor lock = open_lock_file(name, folder);
+  struct flock held = lock_range(F_WRLCK);
+  if (!lock || fcntl(lock.get(), F_OFD_GETLK, &held) != 0 || held.l_type == F_UNLCK) return 0;
+  return held.l_pid < 0 ? held.l_len : sequence_of(held.l_pid);
+}
+
+void OwnName::tidy(const std::string& name) const {
+  if (name == this->name()) return;
+  Descriptor folder;
+  const Descriptor lock = open_lock_file(name, folder);
+  const struct flock whole = lock_range(F_WRLCK);
+  struct stat status{};
+  if (!lock || fcntl(lock.get(), F_OFD_SETLK, &whole) != 0 || fstat(lock.get(), &status) != 0 ||
+      status.st_nlink == 0) {
+    return;
+  }
+  if (fstatat(folder.get(), name.c_str() + 1, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+      S_ISSOCK(status.st_mode)) {
+    unlinkat(folder.get(), name.c_str() + 1, 0);
+  }
+  unlinkat(folder.get(), lock_file(name).c_str(), 0);
+}
+
+Error OwnName::take(int lock_command) {
   if (mkdir(folder_path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
     return errno == ENOENT || errno == ENOTDIR ? kNotFound : error_from_errno();
   }
@@ -132,11 +230,13 @@ Error OwnName::take() {
                             O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR));
   struct stat status{};
   if (!lock_ || fstat(lock_.get(), &status) != 0) return error_from_errno();
-  if (status.st_uid != geteuid() || status.st_nlink != 1) return kSecurityViolation;
-  // Unlike flock's, this kind of lock does not pass to a child.
-  if (lockf(lock_.get(), F_TLOCK, 0) != 0) {
+  if (status.st_uid != geteuid() || status.st_nlink > 1) return kSecurityViolation;
+  const struct flock whole = lock_range(F_WRLCK);
+  if (fcntl(lock_.get(), lock_command, &whole) != 0) {
     return errno == EAGAIN || errno == EACCES ? kInUse : kNoResources;
   }
+  // Another process may have been tidying it away.
+  if (fstat(lock_.get(), &status) != 0 || status.st_nlink == 0) return kInUse;
   set_opens_at_once(false);
 
   // What an earlier holder left may go, but not a file of the user's that has the same name.
@@ -169,16 +269,17 @@ void OwnName::set_opens_at_once(bool at_once) {
 }
 
 Error NameEntry::connect(Descriptor& socket) {
-  if (const Error error = open_folder(folder_path(), folder_)) return error;
+  if (const Error error = name_.empty() ? kOk : open_folder(folder_path(), folder_)) return error;
   socket = new_socket();
-  const sockaddr_un address = socket_address(folder_, name_);
+  const sockaddr_un address =
+      name_.empty() ? unnamed_address(sequence_.value_or(0)) : socket_address(folder_, name_);
   if (!socket ||
       ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0 ||
       fcntl(socket.get(), F_SETFL, 0) != 0) {
     return error_from_errno();
   }
   if (!peer_is_same_user(socket)) return kSecurityViolation;
-  const long length = lock_length();
+  const long length = name_.empty() ? -1 : lock_length();
   return length < 0 || length / 2 == kLockLength / 2 ? kOk : kOtherVersion;
 }
 
@@ -192,11 +293,23 @@ long NameEntry::lock_length() const {
              : -1;
 }
 
-bool peer_is_same_user(const Descriptor& socket) {
-  ucred peer{};
-  socklen_t size = sizeof(peer);
-  return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         peer.uid == geteuid();
+std::vector<std::string> names_in_folder() {
+  namespace fs = std::filesystem;
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder_path(), error), end; entry != end;
+       entry.increment(error)) {
+    const std::string name = '$' + entry->path().stem().string();
+    const std::optional<ProcessName> parsed = parse_process_name(name);
+    if (entry->path().extension() == ".lock" && parsed && parsed->name == name) {
+      names.push_back(name);
+    }
+  }
+  return names;
 }
+
+pid_t peer_pid(const Descriptor& socket) { return peer_of(socket).pid; }
+
+bool peer_is_same_user(const Descriptor& socket) { return peer_of(socket).uid == geteuid(); }
 
 }  // namespace guardian

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "porting/guardian/messaging/descriptor.h"
+#include "threadimp/poller/sys.h"
 
 namespace guardian {
 
@@ -20,15 +21,31 @@ constexpr int kStartTimeBits = 21;
 
 constexpr short kHandleMark = 0x0100;
 
+constexpr std::size_t kProcBytes = 1024;
+
+// Returns the length, which is less than kProcBytes.
+std::size_t read_proc_file(pid_t pid, const char* name, char* text) {
+  if (pid == getpid()) {
+    std::snprintf(text, kProcBytes, "/proc/self/%s", name);
+  } else {
+    std::snprintf(text, kProcBytes, "/proc/%d/%s", pid, name);
+  }
+  const Descriptor file(open(text, O_RDONLY | O_CLOEXEC));
+  const ssize_t size = file ? threadimp::sys::read(file.get(), text, kProcBytes - 1) : 0;
+  return size > 0 ? size : 0;
+}
+
 }  // namespace
 
+std::string read_proc_file(pid_t pid, const char* file) {
+  std::string text(kProcBytes, '\0');
+  text.resize(read_proc_file(pid, file, text.data()));
+  return text;
+}
+
 std::uint64_t sequence_of(pid_t pid) {
-  char text[1024];
-  std::snprintf(text, sizeof(text), "/proc/%d/stat", pid);
-  const Descriptor file(open(pid == getpid() ? "/proc/self/stat" : text, O_RDONLY | O_CLOEXEC));
-  const ssize_t size = file ? read(file.get(), text, sizeof(text) - 1) : -1;
-  if (size <= 0) return 0;
-  text[size] = '\0';
+  char text[kProcBytes];
+  text[read_proc_file(pid, "stat", text)] = '\0';
   // The second field is the command in parentheses, which may hold anything. The 22nd is wanted.
   const char* field = std::strrchr(text, ')');
   for (int i = 2; i < 22 && field != nullptr; ++i) field = std::strchr(field + 1, ' ');

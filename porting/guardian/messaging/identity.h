@@ -10,12 +10,16 @@
 #include <zsysc.h>
 
 #include <cstdint>
+#include <string>
 
 #include "porting/guardian/protocol/status.h"
 
 namespace guardian {
 
 std::uint64_t own_sequence();
+
+// The start of /proc/PID/FILE, or nothing if it cannot be read.
+std::string read_proc_file(pid_t pid, const char* file);
 
 // 0 if there is no such process.
 std::uint64_t sequence_of(pid_t pid);

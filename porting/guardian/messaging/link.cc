@@ -61,6 +61,8 @@ bool Link::attach(Descriptor socket) {
   return true;
 }
 
+bool Link::has_hung_up() const { return sys::poll_now(socket_.get(), POLLRDHUP) != 0; }
+
 void Link::detach() {
   if (socket_) {
     events_.remove(socket_.get());

@@ -24,6 +24,9 @@ class Link : private Events::Source, private FrameReader::Handler {
   void detach();
   [[nodiscard]] bool attached() const { return static_cast<bool>(socket_); }
 
+  // Whether the peer has gone, even if no pass has yet seen that.
+  [[nodiscard]] bool has_hung_up() const;
+
   // What the socket will not take now is kept for a later pass. If the peer has gone, the frame is
   // dropped, and a later pass calls on_closed.
   void send(Frame frame, std::string_view payload = {});

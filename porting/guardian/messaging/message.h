@@ -45,6 +45,12 @@ struct Text {
   Layout layout{};  // Empty for application data.
 };
 
+// A message from the system about a child, in both of the forms that $RECEIVE may be opened for.
+struct Notice {
+  Text text;
+  Text old_text;
+};
+
 struct Message {
   [[nodiscard]] bool is_system() const { return kind > Kind::kWriteRead; }
 

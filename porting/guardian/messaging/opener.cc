@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "porting/guardian/messaging/identity.h"
 #include "porting/guardian/messaging/receive_file.h"
+#include "porting/guardian/protocol/startup_order.h"
 
 namespace guardian {
 
@@ -78,7 +80,7 @@ bool Opener::on_request(const Frame& frame, Payload payload) {
   return true;
 }
 
-Text Opener::text_of_request(Kind kind, Payload payload) const {
+Text Opener::text_of_request(Kind kind, Payload payload) {
   // Whatever the frame says, it cannot pass for another system message.
   const auto numbered = [&]<class Structure>(Structure message, short number, std::size_t size) {
     std::memcpy(&message, payload.view().data(), sizeof(message));
@@ -92,7 +94,19 @@ Text Opener::text_of_request(Kind kind, Payload payload) const {
     return numbered(zsys_ddl_smsg_setmode_def{}, ZSYS_VAL_SMSG_SETMODE,
                     kSetModeLength - (receive_.wants_setmode_flags() ? 0 : sizeof(short)));
   }
-  return {payload.take()};
+  return text_of_data(payload.take());
+}
+
+// Only in the startup sequence does the system know where the numbers are.
+Text Opener::text_of_data(Bytes data) {
+  Layout layout;
+  if (is_in_startup_) {
+    layout = adopt_assign_or_param({data.data(), data.size()});
+    is_in_startup_ = !layout.empty() && startup_code(data.view()) != kParamCode;
+  } else if (!std::exchange(has_sent_data_, true) && startup_code(data.view()) == kStartupCode) {
+    is_in_startup_ = receive_.begin_startup(*this, origin_);
+  }
+  return {std::move(data), layout};
 }
 
 void Opener::post(const Frame& frame, Text text, std::uint32_t max_reply) {

@@ -31,7 +31,8 @@ class Opener final : public Link {
   void on_closed() override;
   bool on_open(const Frame& frame, std::string_view payload);
   bool on_request(const Frame& frame, Payload payload);
-  Text text_of_request(Kind kind, Payload payload) const;
+  Text text_of_request(Kind kind, Payload payload);
+  Text text_of_data(Bytes data);
   void on_cancel(std::uint32_t id);
   void post(const Frame& frame, Text text, std::uint32_t max_reply);
   void reply_at_once(const Frame& frame, Error error);
@@ -41,6 +42,8 @@ class Opener final : public Link {
   State state_ = State::kNew;
   bool is_unconfirmed_ = false;
   bool has_sent_close_ = false;
+  bool has_sent_data_ = false;
+  bool is_in_startup_ = false;
   Origin origin_;
   std::size_t nowait_depth_ = 0;
   short tape_disposition_ = 0;

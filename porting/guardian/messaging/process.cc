@@ -21,6 +21,7 @@ void after_fork_in_child() {
   the_process().events.disown(is_owner && threadimp::sched::is_initialised());
   Link::close_all_sockets();
   the_process().own_name.disinherit();
+  the_process().held_openers.clear();
   has_owner = is_owner;
 }
 
@@ -33,7 +34,9 @@ Process& the_process() {
   static Process* const process = [] {
     pthread_atfork(nullptr, nullptr, after_fork_in_child);
     std::atexit(at_exit);
-    return new Process;
+    auto* made = new Process;
+    if (const Birth* birth = own_birth()) made->own_name.adopt(*birth);
+    return made;
   }();
   return *process;
 }
@@ -46,6 +49,7 @@ Process& the_process() {
 void forget_parent(Process& process) {
   process.files.close_all();
   process.timers.cancel_all();
+  process.notices.clear();
   process.events.start_anew();
 }
 
@@ -66,6 +70,10 @@ Process* own_process() {
   process.events.mark_stale();
   return &process;
 }
+
+void leave() { has_owner = is_owner = false; }
+
+const OwnName& own_name() { return the_process().own_name; }
 
 Process& enter(const char* call) {
   if (!is_owner) [[unlikely]] {

@@ -47,10 +47,9 @@ std::optional<Error> ProcessFile::open(Process& process, std::string_view name, 
   if (opening.depth > kMaxSyncDepth) return kBadValue;
   // The program may have set its name since it started. If that is refused, it opens unnamed.
   if (!process.files.find(0)) process.own_name.claim_if_changed();
-  if (server->name.empty()) return kNoSuchProcess;
   const auto file = std::make_shared<ProcessFile>(process, *server, opening);
   Descriptor socket;
-  if (const Error error = file->entry_.emplace(file->server_.name).connect(socket)) return error;
+  if (const Error error = file->entry_.emplace(file->server_).connect(socket)) return error;
   return file->attach(std::move(socket)) ? add_file(process, file) : kNoResources;
 }
 
@@ -86,6 +85,7 @@ void ProcessFile::begin(Operation& operation) {
   unanswered_[operation.id] = &operation;
   sync_id_ = operation.id;
   ++process_.outgoing;
+  ++process_.messages_sent;
   if (!kind) return send_open(operation);
   if (!attached()) return end(operation, kPathDown);
   const zsys_ddl_smsg_control_def control{ZSYS_VAL_SMSG_CONTROL, operation.function,

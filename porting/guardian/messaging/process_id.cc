@@ -1,12 +1,10 @@
 #include "porting/guardian/messaging/process_id.h"
 
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <bit>
 
-#include "porting/guardian/messaging/directory.h"
 #include "porting/guardian/messaging/identity.h"
+#include "porting/guardian/messaging/process.h"
 #include "porting/guardian/protocol/byte_order.h"
 #include "porting/guardian/protocol/internal_name.h"
 
@@ -29,14 +27,7 @@ std::uint64_t sequence_of_named(const ProcessId& id) {
   InternalName internal = internal_name("");
   std::copy_n(id.begin(), kMaxNameLength, internal.begin());
   const std::optional<ProcessName> name = parse_process_name(external_name(internal));
-  Descriptor socket;
-  ucred holder{};
-  socklen_t size = sizeof(holder);
-  if (!name || name->name.empty() || NameEntry(name->name).connect(socket) != kOk ||
-      getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &holder, &size) != 0) {
-    return 0;
-  }
-  return sequence_of(holder.pid);
+  return name && !name->name.empty() ? own_name().holder_of(name->name) : 0;
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kDefaultIncomingLimit = 255;
 constexpr short kReportCancellations = 4;
+constexpr std::size_t kMaxKeptNotices = 4096;
 
 bool is_request(const Message& message) {
   return !message.is_system() || message.kind == Kind::kSetMode || message.kind == Kind::kControl;
@@ -46,18 +47,36 @@ std::optional<Error> ReceiveFile::open(Process& process, std::string_view name, 
   if (process.files.find(0)) return kInUse;
   OwnName& own_name = process.own_name;
   if (const Error error = own_name.claim()) return error;
+  own_name.listen_if_unnamed();
   opening.filenum = 0;
   const auto file = std::make_shared<ReceiveFile>(process, opening);
   if (own_name.listener() >= 0 && !file->listener_.start(own_name.listener())) return kNoResources;
   if (const Error error = add_file(process, file)) return error;
   own_name.set_opens_at_once(file->suppresses_messages());
   file->on_timers_changed();
+  if (!process.admits_only_creator) {
+    for (; !process.notices.empty(); process.notices.pop_front()) {
+      notify(process, std::move(process.notices.front()));
+    }
+    file->accept_held();
+  }
   process.events.serve();  // For the openers that have been waiting.
   return kOk;
 }
 
 std::shared_ptr<ReceiveFile> ReceiveFile::find(const Process& process) {
   return std::static_pointer_cast<ReceiveFile>(process.files.find(0));
+}
+
+void ReceiveFile::notify(Process& process, Notice notice) {
+  const auto file = find(process);
+  if (file && !process.admits_only_creator) {
+    Text& text = file->has_old_format() ? notice.old_text : notice.text;
+    file->post({.kind = Kind::kReply, .text = std::move(text)}, arrival_time());
+    return;
+  }
+  if (process.notices.size() == kMaxKeptNotices) process.notices.pop_front();
+  process.notices.push_back(std::move(notice));
 }
 
 void ReceiveFile::shut(short /*tape_disposition*/) {
@@ -70,8 +89,37 @@ void ReceiveFile::shut(short /*tape_disposition*/) {
   openers_.clear();
 }
 
+bool ReceiveFile::begin_startup(Opener& opener, const Origin& origin) {
+  static bool has_had_startup = false;
+  if (own_birth() == nullptr || sequence_in(origin.process) != own_birth()->creator ||
+      std::exchange(has_had_startup, true)) {
+    return false;
+  }
+  is_starting_ = !suppresses_messages();
+  starter_ = &opener;
+  return true;
+}
+
+void ReceiveFile::remove(Opener& opener) {
+  if (&opener == starter_) starter_ = nullptr;
+  openers_.erase(&opener);
+}
+
+bool ReceiveFile::must_hold(const Descriptor& socket) const {
+  if (process_.admits_only_creator) {
+    return serial_ != 0 || !openers_.empty() || peer_pid(socket) != pid_in(own_birth()->creator);
+  }
+  return is_starting_ && (starter_ == nullptr || starter_->has_hung_up());
+}
+
+void ReceiveFile::accept_held() {
+  is_starting_ = false;
+  for (Descriptor& socket : std::exchange(process_.held_openers, {})) accept(std::move(socket));
+}
+
 void ReceiveFile::accept(Descriptor socket) {
   const auto add = [&] {
+    if (must_hold(socket)) return process_.held_openers.push_back(std::move(socket)), false;
     auto owned = std::make_unique<Opener>(*this, process_.events);
     Opener* opener = owned.get();
     if (!opener->attach(std::move(socket))) return false;
@@ -166,6 +214,7 @@ Error ReceiveFile::admit(const Request& request) {
 }
 
 void ReceiveFile::begin(Operation& /*operation*/) {
+  if (is_starting_ && starter_ == nullptr && queue_.empty()) accept_held();
   if (std::exchange(has_been_read_, true)) return;
   for (const auto& [opener, owner] : openers_) opener->confirm();
 }
@@ -207,6 +256,7 @@ Completion ReceiveFile::finish(Operation& operation) {
   if (operation.action == Action::kOpen) return {kOk};
   std::unique_ptr<Message> message = guarded(nullptr, [&] { return take_next(); });
   if (!message) return {kNoResources};
+  ++process_.messages_read;
   Text text = std::move(message->text);
   if (operation.is_big_endian) reorder(text.bytes.data(), text.bytes.size(), text.layout);
   message->count_read = text.bytes.view().copy(operation.buffer, operation.read_count);

@@ -29,6 +29,9 @@ class ReceiveFile final : public File, private Events::Source {
   // Null if it is not open.
   static std::shared_ptr<ReceiveFile> find(const Process& process);
 
+  // Queues the message, or keeps it until $RECEIVE is open.
+  static void notify(Process& process, Notice notice);
+
   ReceiveFile(Process& process, const Opening& opening);
 
   // ---- For the calls ----
@@ -43,6 +46,8 @@ class ReceiveFile final : public File, private Events::Source {
 
   // Of the message that the caller read last.
   [[nodiscard]] ReceiveInfo latest_info() const;
+
+  [[nodiscard]] std::ptrdiff_t unread() const { return std::ssize(queue_); }
 
   void on_timers_changed();
 
@@ -65,7 +70,10 @@ class ReceiveFile final : public File, private Events::Source {
 
   // Its requester no longer wants the message answered. If it is unread, this destroys it.
   void withdraw(Message& message, Time when);
-  void remove(Opener& opener) { openers_.erase(&opener); }
+  void remove(Opener& opener);
+
+  // An open has begun with message -1. Returns whether that is this process's startup sequence.
+  bool begin_startup(Opener& opener, const Origin& origin);
 
  private:
   Error admit(const Request& request) override;
@@ -76,6 +84,8 @@ class ReceiveFile final : public File, private Events::Source {
   bool on_ready(std::uint32_t events) override;
 
   void accept(Descriptor socket);
+  [[nodiscard]] bool must_hold(const Descriptor& socket) const;
+  void accept_held();
   void offer_message();
   [[nodiscard]] Time timer_arrival() const;
   [[nodiscard]] bool timer_is_due() const;
@@ -87,6 +97,10 @@ class ReceiveFile final : public File, private Events::Source {
 
   Listener listener_;
   std::map<Opener*, std::unique_ptr<Opener>> openers_;
+
+  // From the startup message until the program reads on after that open's close.
+  bool is_starting_ = false;
+  Opener* starter_ = nullptr;
 
   MessageQueue queue_;
   std::uint64_t serial_ = 0;

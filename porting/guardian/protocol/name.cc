@@ -116,9 +116,10 @@ bool is_named(std::string_view text, std::string_view name) {
 
 bool is_receive(std::string_view text) { return is_named(text, "$RECEIVE"); }
 
+bool is_reserved(std::string_view name) { return name.size() > 2 && name[1] >= 'X'; }
+
 bool is_claimable(const ProcessName& name) {
-  const bool reserved = name.name.size() > 2 && name.name[1] >= 'X';
-  return !name.name.empty() && !name.sequence && name.qualifier.empty() && !reserved;
+  return !name.name.empty() && !name.sequence && name.qualifier.empty() && !is_reserved(name.name);
 }
 
 std::string full_text(const ProcessName& name) {

@@ -43,6 +43,9 @@ std::optional<DiskName> parse_disk_name(std::string_view text);
 bool is_named(std::string_view text, std::string_view name);
 bool is_receive(std::string_view text);
 
+// $X, $Y or $Z and more, from which the system chooses.
+bool is_reserved(std::string_view name);
+
 // Whether a process may take `name` as its own: it has no other part, and is not reserved.
 bool is_claimable(const ProcessName& name);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "porting/guardian/calls/arguments.h"
+#include "porting/guardian/devices/defines.h"
 #include "porting/guardian/utilities/file_name.h"
 
 namespace guardian {
@@ -55,8 +56,9 @@ Error give_name(std::string_view text, Guardian_Address buffer, Guardian_Value m
 
 // Leaves the name alone unless it is a DEFINE that exists.
 bool replace_define(FileName& name) {
-  static_cast<void>(name);
-  return false;
+  const std::optional<FileName> file = parse_file_name(find_define(name.text()).value_or(""));
+  if (file) name = *file;
+  return file.has_value();
 }
 
 // By Subpart. `$:cpu:pin:sequence` has no name, and `$name:sequence` no processor or PIN.

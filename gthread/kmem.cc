@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdint>
 #include <mutex>
@@ -45,7 +46,9 @@ struct Registry {
 // Never destroyed, since a client's destructors may release stacks at exit.
 Registry& registry() {
   static Registry* const instance = [] {
-    auto* const made = new Registry;
+    // Not on the heap, which may have run out.
+    alignas(Registry) static std::array<std::byte, sizeof(Registry)> storage;
+    auto* const made = new (storage.data()) Registry;
     const auto unlock = [] { registry().mutex.unlock(); };
     pthread_atfork([] { registry().mutex.lock(); }, unlock, unlock);
     return made;

@@ -27,6 +27,8 @@ constexpr uint64_t kKnownFlags = THREAD_MODULE_LOW_ADDRESSES | THREAD_MODULE_NO_
 constexpr size_t kDefaultCushion = 64 << 10;
 constexpr size_t kLargestCushion = 1 << 30;
 constexpr size_t kAmpleCushion = 1 << 20;
+// How deep swapped threads can go even when the address space has run out.
+constexpr size_t kAssuredDepth = 256 << 10;
 
 // How far the stack can grow from here. A program may have moved to one of unknown size.
 size_t stack_room() {
@@ -84,8 +86,14 @@ int initialise(size_t cushion, uint64_t flags) {
   using undertaker::Placement;
   const Placement placement =
       (flags & THREAD_MODULE_LOW_ADDRESSES) != 0 ? Placement::kBelow2GiB : Placement::kAnywhere;
-  auto* scheduler = new (std::nothrow) Package(placement);
-  if (scheduler == nullptr) return ENOMEM;
+  Package* scheduler = nullptr;
+  try {
+    scheduler = new Package(placement);
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
+  }
+  gthread::internal::extend_stack_to(gthread::arch::stack_pointer() -
+                                     std::min(cushion + kAssuredDepth, stack_room() / 2));
 
   const bool handles_crashes = (flags & THREAD_MODULE_NO_CRASH_HANDLER) == 0;
   if (start_scheduler(*scheduler, cushion) &&

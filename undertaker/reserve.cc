@@ -2,27 +2,57 @@
 
 #include <sys/mman.h>
 
-#include "gthread/memory/pages.h"
+#include <cstdint>
+
+#include "undertaker/slab.h"
 
 namespace undertaker {
 
-bool Reserve::resize(size_t threads) {
-  threads = gthread::internal::round_up(threads + 1, kThreadsPerStep);
-  // Writable, so that it counts against a data limit and strict overcommit as the areas will.
-  void* start = start_ == nullptr
-                    ? mmap(nullptr, bytes_for(threads), PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
-                    : mremap(start_, bytes_for(threads_), bytes_for(threads), MREMAP_MAYMOVE);
-  if (start == MAP_FAILED) return false;
-  start_ = start;
+using gthread::internal::round_up;
+
+bool Reserve::cover(size_t threads, size_t areas) {
+  threads = round_up(threads + 1, kThreadsPerStep);
+  if (!resize(round_up(bytes_for(threads, areas), Slab::kSmallBytes))) return false;
   threads_ = threads;
+  depleted_ = false;
   return true;
 }
 
-void Reserve::give_up() {
-  if (start_ != nullptr) gthread::internal::unmap_pages(start_, bytes_for(threads_));
-  start_ = nullptr;
+void Reserve::shrink_to(size_t threads, size_t areas) {
+  if (bytes_ > bytes_for(threads + kThreadsPerStep, areas) * 3 / 2) cover(threads, areas);
+}
+
+// A slab at a time, or malloc would get the rest.
+bool Reserve::draw() {
   threads_ = 0;
+  depleted_ = true;
+  return bytes_ > 0 && resize(bytes_ - Slab::kSmallBytes);
+}
+
+bool Reserve::resize(size_t bytes) {
+  const bool low = placement_ == gthread::internal::Placement::kBelow2GiB;
+  void* start = start_;
+  if (bytes < bytes_) {
+    gthread::internal::unmap_pages(start_ + bytes, bytes_ - bytes);
+  } else if (bytes > bytes_) {
+    // mremap would as soon move or stretch it out of the low addresses.
+    const bool stays_low = reinterpret_cast<uintptr_t>(start_) + bytes <= uintptr_t{1} << 31;
+    start = bytes_ > 0 && (!low || stays_low)
+                ? mremap(start_, bytes_, bytes, low ? 0 : MREMAP_MAYMOVE)
+                : MAP_FAILED;
+  }
+  if (start == MAP_FAILED) {
+    // Writable, so that it counts against a data limit and strict overcommit as the areas will.
+    start =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (low ? gthread::arch::kMapBelow2GiB : 0),
+             -1, 0);
+    if (start == MAP_FAILED) return false;
+    if (bytes_ > 0) gthread::internal::unmap_pages(start_, bytes_);
+  }
+  start_ = static_cast<char*>(start);
+  bytes_ = bytes;
+  return true;
 }
 
 }  // namespace undertaker

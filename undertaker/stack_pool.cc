@@ -16,6 +16,10 @@ size_t mapped_bytes(size_t stack_bytes) {
   return gthread::internal::round_up(stack_bytes, gthread::arch::kPageBytes);
 }
 
+Mappings::Shape shape_of(size_t mapped) {
+  return {.bytes = StackPool::kGuardBytes + mapped, .guard_bytes = StackPool::kGuardBytes};
+}
+
 }  // namespace
 
 std::span<char> StackPool::allocate(size_t bytes) {
@@ -26,7 +30,7 @@ std::span<char> StackPool::allocate(size_t bytes) {
       return take_idle(index);
     }
   }
-  char* guard = gthread::internal::map_stack(kGuardBytes + mapped, kGuardBytes, placement_);
+  char* guard = mappings_.acquire(shape_of(mapped));
   if (guard == nullptr) return {};
   bytes_in_use_ += mapped;
   const size_t stagger = mapped_count_++ * 3 * gthread::arch::kCacheLineBytes % kMaxStagger;
@@ -42,26 +46,31 @@ void StackPool::release(std::span<char> stack) {
   idle_[idle_count_++] = stack;
   idle_bytes_ += mapped;
   bytes_in_use_ -= mapped;
-  released_since_rest_ = true;
+  released_since_trim_ = true;
 }
 
-void StackPool::rest() {
-  if (!released_since_rest_) return;
-  released_since_rest_ = false;
+void StackPool::trim() {
+  if (!released_since_trim_) return;
+  released_since_trim_ = false;
   // One stack serves a program that runs its threads one at a time.
   constexpr size_t kOneModestStack = 256 << 10;
   const size_t newest = idle_count_ > 0 ? mapped_bytes(idle_[idle_count_ - 1].size()) : 0;
-  trim(std::max(retention_.to_keep(idle_bytes_), std::min(newest, kOneModestStack)));
+  keep_idle(std::max(retention_.to_keep(idle_bytes_), std::min(newest, kOneModestStack)));
 }
 
-void StackPool::trim(size_t bytes_to_keep) {
-  while (idle_bytes_ > bytes_to_keep) unmap_oldest();
+bool StackPool::give_back_spare() {
+  if (idle_count_ == 0) return mappings_.unmap_one_vacant();
+  unmap_oldest();
+  return true;
+}
+
+void StackPool::keep_idle(size_t bytes) {
+  while (idle_bytes_ > bytes) unmap_oldest();
 }
 
 void StackPool::unmap_oldest() {
   const std::span<char> stack = take_idle(0);
-  gthread::internal::unmap_pages(stack.data() - kGuardBytes,
-                                 kGuardBytes + mapped_bytes(stack.size()));
+  mappings_.release(stack.data() - kGuardBytes, shape_of(mapped_bytes(stack.size())));
 }
 
 std::span<char> StackPool::take_idle(size_t index) {

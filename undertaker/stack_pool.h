@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <span>
 
-#include "gthread/memory/pages.h"
+#include "undertaker/mappings.h"
 #include "undertaker/retention.h"
 
 namespace undertaker {
@@ -17,30 +17,33 @@ class StackPool {
   // Wide, so that code built without stack probes is unlikely to step over it. It costs no memory.
   static constexpr size_t kGuardBytes = 64 << 10;
 
-  explicit StackPool(gthread::internal::Placement placement) : placement_(placement) {}
+  explicit StackPool(Placement placement) : mappings_(placement) {}
   StackPool(const StackPool&) = delete;
   StackPool& operator=(const StackPool&) = delete;
-  ~StackPool() { trim(0); }
+  ~StackPool() { keep_idle(0); }
 
   // At least `bytes`, directly above a guard and with an aligned top. Empty if out of memory.
   std::span<char> allocate(size_t bytes);
   void release(std::span<char> stack);
 
   // Gives back the idle stacks that are not likely to be needed.
-  void rest();
+  void trim();
+
+  // Gives some addresses back to the system. False if it has none to spare.
+  bool give_back_spare();
 
   [[nodiscard]] size_t bytes_in_use() const { return bytes_in_use_; }
-  [[nodiscard]] size_t idle_bytes() const { return idle_bytes_; }
+  [[nodiscard]] size_t pooled_bytes() const { return idle_bytes_; }
 
  private:
   static constexpr size_t kMaxIdleBytes = 32 << 20;
 
-  void trim(size_t bytes_to_keep);
+  void keep_idle(size_t bytes);
   void unmap_oldest();
   std::span<char> take_idle(size_t index);
 
-  gthread::internal::Placement placement_;
-  bool released_since_rest_ = false;
+  Mappings mappings_;
+  bool released_since_trim_ = false;
   Retention retention_{0};
   size_t bytes_in_use_ = 0;
   size_t idle_bytes_ = 0;

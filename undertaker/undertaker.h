@@ -7,6 +7,7 @@
 
 #include <gthread.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -22,17 +23,36 @@ namespace undertaker {
 
 class Undertaker {
  public:
-  explicit Undertaker(Placement placement) : blocks_(placement), stacks_(placement) {}
+  // Throws std::bad_alloc.
+  explicit Undertaker(Placement placement)
+      : reserve_(placement), blocks_(placement), stacks_(placement) {}
 
   // ---- Supplying threads ----
 
   BlockPool& blocks() { return blocks_; }
   StackPool& stacks() { return stacks_; }
-  Reserve& reserve() { return reserve_; }
+  [[nodiscard]] const Reserve& reserve() const { return reserve_; }
+
+  // Repeats `attempt`, which is false for lack of memory, while the pools have any to spare.
+  bool with_spare_memory(auto attempt) {
+    while (!attempt()) [[unlikely]] {
+      if (!blocks_.give_back_spare() && !stacks_.give_back_spare()) return false;
+    }
+    return true;
+  }
+
+  // Here and below, `swapped` counts the living swapped threads. False if out of memory.
+  bool reserve_for(size_t swapped) {
+    return reserve_.covers(swapped) ||
+           with_spare_memory([&] { return reserve_.cover(swapped, areas_among(swapped)); });
+  }
 
   // Replaces a swap area, whose contents are stale, by one that fits the thread's frames. Faults if
   // they need more room and there is none.
   void fit_swap_area(GThread_CB cb);
+
+  // The same ahead of time, for the running thread, while a failure can still be reported.
+  bool prepare_swap_area(GThread_CB cb, size_t frame_bytes, size_t swapped);
 
   // ---- Disposing of them ----
 
@@ -50,7 +70,8 @@ class Undertaker {
 
   // Takes each dead thread out of the primitives' ring of all threads, recycles its stack or swap
   // area, and passes its control block on.
-  void bury_all(auto release_control_block) {
+  void bury_all(size_t unburied_threads, auto release_control_block) {
+    most_threads_ = std::max(most_threads_, unburied_threads);
     if (gthread::tools::is_watching()) [[unlikely]] {
       wipe_dead();
     }
@@ -64,14 +85,28 @@ class Undertaker {
     backlog_ = 0;
   }
 
-  // For when no thread is ready: gives what a burst has left behind back to the system.
-  void rest(size_t living_threads) {
-    blocks_.rest();
-    stacks_.rest();
-    reserve_.shrink_to(living_threads);
+  // For when no thread is ready: gives what a burst has left behind back to the system. `main` is
+  // the head of the ring of all threads, whose swap areas this may move.
+  void trim(GThread_CB main, size_t living, size_t swapped) {
+    if (blocks_.is_fragmented() || reserve_.is_large() || most_threads_ >= kManyThreads) {
+      trim_after_burst(main, living, swapped);
+    }
+    blocks_.trim();
+    stacks_.trim();
   }
 
  private:
+  static constexpr size_t kManyThreads = 8192;
+
+  // Dead threads have areas too.
+  [[nodiscard]] size_t areas_among(size_t swapped) const { return std::min(areas_, swapped); }
+
+  // `draw` takes a piece of the reserve, or returns false.
+  bool grow_swap_area(GThread_CB cb, size_t capacity, auto draw);
+  void replace_swap_area(GThread_CB cb, char* area, size_t capacity);
+  void trim_after_burst(GThread_CB main, size_t living, size_t swapped);
+  void move_swap_areas(GThread_CB main);
+
   // A pointer left in recycled storage would hide a leak from the tools that look for them.
   void wipe_dead();
 
@@ -88,11 +123,14 @@ class Undertaker {
       stacks_.release({gthread::internal::static_base(cb), bytes});
     } else {
       blocks_.release(cb->SwapArea, bytes);
+      --areas_;
     }
   }
 
   GThread_CB dead_ = nullptr;
   uint32_t backlog_ = 0;
+  size_t areas_ = 0;
+  size_t most_threads_ = 0;  // Since the heap was last trimmed.
   Reserve reserve_;
   BlockPool blocks_;
   StackPool stacks_;

@@ -1,10 +1,15 @@
 #include "gthread/memory/pages.h"
 
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdint>
+#include <ctime>
 
 #include "gthread/memory/leaks.h"
 #include "gthread/memory/memcheck.h"
@@ -15,6 +20,13 @@ namespace {
 // MADV_GUARD_INSTALL, from Linux 6.13. Unlike mprotect it splits no mapping, so the number of
 // stacks is not bound by vm.max_map_count.
 constexpr int kInstallGuard = 102;
+
+constinit std::atomic<bool> has_protected_a_guard = false;
+
+bool protect_guard(char* start, size_t bytes) {
+  has_protected_a_guard = true;
+  return mprotect(start, bytes, PROT_NONE) == 0;
+}
 
 char* map_anywhere(size_t bytes, Placement placement) {
   const int low = placement == Placement::kBelow2GiB ? arch::kMapBelow2GiB : 0;
@@ -51,8 +63,7 @@ char* map_stack(size_t bytes, size_t guard_bytes, Placement placement, size_t al
   char* start = map_aligned(bytes, placement, alignment);
   if (start == nullptr) return nullptr;
   const int saved_errno = errno;
-  if (madvise(start, guard_bytes, kInstallGuard) != 0 &&
-      mprotect(start, guard_bytes, PROT_NONE) != 0) {
+  if (madvise(start, guard_bytes, kInstallGuard) != 0 && !protect_guard(start, guard_bytes)) {
     unmap_pages(start, bytes);
     return nullptr;
   }
@@ -63,11 +74,30 @@ char* map_stack(size_t bytes, size_t guard_bytes, Placement placement, size_t al
   return start;
 }
 
+bool guards_are_mappings() { return has_protected_a_guard; }
+
 void unmap_pages(void* start, size_t bytes) {
   const int saved_errno = errno;
   tools::leaks::remove_root(start);
   // At vm.max_map_count the kernel cannot make a hole, but it can still take the memory back.
   if (munmap(start, bytes) != 0) madvise(start, bytes, MADV_DONTNEED);
+  errno = saved_errno;
+}
+
+bool discard_pages(void* start, size_t bytes) {
+  const int saved_errno = errno;
+  const bool done = madvise(start, bytes, MADV_DONTNEED) == 0;
+  errno = saved_errno;
+  return done;
+}
+
+void extend_stack_to(const char* address) {
+  // The kernel reads the word, and returns at once. Where a read of ours would crash, it fails.
+  const int saved_errno = errno;
+  const tools::memcheck::Muted below_the_stack_pointer;
+  const timespec no_time{};
+  syscall(SYS_futex, reinterpret_cast<uintptr_t>(address) & -sizeof(int), FUTEX_WAIT_PRIVATE, 1,
+          &no_time);
   errno = saved_errno;
 }
 

@@ -22,8 +22,17 @@ char* map_pages(size_t bytes, Placement placement, size_t alignment = arch::kPag
 char* map_stack(size_t bytes, size_t guard_bytes, Placement placement,
                 size_t alignment = arch::kPageBytes);
 
-// Leaves errno alone.
+// Whether map_stack has had to make a guard a mapping of its own, as it must before Linux 6.13.
+bool guards_are_mappings();
+
+// These two leave errno alone. The second keeps the addresses, which then read as zeros; it returns
+// false if the pages are locked.
 void unmap_pages(void* start, size_t bytes);
+bool discard_pages(void* start, size_t bytes);
+
+// Makes the calling kernel thread's stack reach down to `address`, which costs no memory. The first
+// kernel thread's stack grows on demand, and cannot once the address space has run out.
+void extend_stack_to(const char* address);
 
 // The calling kernel thread's own stack; both null if they cannot be found.
 struct StackBounds {

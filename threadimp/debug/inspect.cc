@@ -44,7 +44,7 @@ void Thread_Get_Counters(Thread_Counters* counters, size_t size) {
                       .switches = scheduler.switches,
                       .bytes_copied = scheduler.swapper.BytesCopied,
                       .bytes_held = blocks.bytes_in_use() + stacks.bytes_in_use(),
-                      .bytes_pooled = blocks.idle_bytes() + stacks.idle_bytes()},
+                      .bytes_pooled = blocks.pooled_bytes() + stacks.pooled_bytes()},
       counters, size);
 }
 

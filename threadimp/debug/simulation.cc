@@ -170,7 +170,7 @@ int Thread_Simulate(const Thread_Simulation_Options* options) {
   // A test runner sets up SIGSEGV anew for each case, and a test need not call Thread_Run.
   scheduler.slow_reasons |= internal::kNewRun;
   // Polls must fall on the same turns in a replay, whatever ran before.
-  scheduler.until_tick = 0;
+  scheduler.tick_after_exactly(0);
   scheduler.adaptive_interval = 1;
   scheduler.last_tick = now;
   return 0;

@@ -50,7 +50,7 @@ class AnyWait final : public internal::Cleanup {
     const int result = watched == nullptr
                            ? sched::park(nullptr, State::kTime, deadline)
                            : sched::park(nullptr, State::kDescriptor, deadline,
-                                         {.descriptor = {watched->events, watched->fd}});
+                                         descriptor_wait(watched->fd, watched->events));
     wait->detach();
     return result;
   }
@@ -79,8 +79,9 @@ int park_on_descriptor(int fd, short poll_events, Deadline deadline, bool draine
   if (const int answer = prepare_descriptor(fd, poll_events, drained)) {
     return answer == kNeverReady ? sched::park(nullptr, State::kTime, deadline) : answer;
   }
-  return sched::park(&own_poller().waiters_of(fd), State::kDescriptor, deadline,
-                     {.descriptor = {poll_events, fd}});
+  const sched::WaitData data = descriptor_wait(fd, poll_events, drained);
+  return sched::park(&own_poller().queue_for(internal::this_scheduler->current, data),
+                     State::kDescriptor, deadline, data);
 }
 
 int arm_on_descriptor(sched::Watch& watch, int fd, short poll_events, Deadline deadline,
@@ -89,8 +90,9 @@ int arm_on_descriptor(sched::Watch& watch, int fd, short poll_events, Deadline d
   if (const int answer = prepare_descriptor(fd, poll_events, drained)) {
     return answer == kNeverReady ? watch.arm(nullptr, State::kTime, deadline) : answer;
   }
-  return watch.arm(&own_poller().waiters_of(fd), State::kDescriptor, deadline,
-                   {.descriptor = {poll_events, fd}});
+  const sched::WaitData data = descriptor_wait(fd, poll_events);
+  return watch.arm(&own_poller().queue_for(watch.record(), data), State::kDescriptor, deadline,
+                   data);
 }
 
 int wait_for_any(std::span<pollfd> requests, Deadline deadline) {

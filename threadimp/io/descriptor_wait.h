@@ -14,7 +14,8 @@
 namespace threadimp::io {
 
 // Returns what sched::park does, EBADF, or at once kAlwaysReady. Unless it fails or the deadline is
-// kAtOnce, it gives up the processor even if the descriptor is ready.
+// kAtOnce, it gives up the processor even if the descriptor is ready. Of the threads that have
+// drained one descriptor, a poll wakes one, so the caller must try again even after ETIMEDOUT.
 int park_on_descriptor(int fd, short poll_events, sched::Deadline deadline, bool drained = false);
 
 // The same for a watch. Returns 0; or kAlwaysReady or an errno value, and the callback will not

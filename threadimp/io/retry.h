@@ -46,7 +46,8 @@ template <typename Attempt>
     if (sched::has_passed(deadline)) return fail(ETIMEDOUT);
     const int error = events == kNoEvent ? await_next_try(fd, deadline)
                                          : await_descriptor(fd, events, deadline, /*drained=*/true);
-    if (error != 0) return fail(error);
+    // The descriptor may be ready, with this thread's turn yet to come.
+    if (error != 0 && error != ETIMEDOUT) return fail(error);
   }
 }
 

@@ -100,7 +100,7 @@ class BlockingCall final : public HelperPool::Job {
 std::optional<Thread_Key> call_key() {
   static Thread_Key key;
   static const int error =
-      Thread_Key_Create(&key, [](void* call) { static_cast<BlockingCall*>(call)->abandon(); });
+      sched::create_key(&key, [](void* call) { static_cast<BlockingCall*>(call)->abandon(); });
   return error == 0 ? std::optional(key) : std::nullopt;
 }
 

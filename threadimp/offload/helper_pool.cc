@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -20,7 +21,9 @@ constinit HelperPool* pool = nullptr;
 }  // namespace
 
 HelperPool* HelperPool::get() {
-  static const bool ready = (pool = new (std::nothrow) HelperPool) != nullptr &&
+  // Not on the heap, or one shortage would leave the process without a pool for good.
+  alignas(HelperPool) static std::array<std::byte, sizeof(HelperPool)> storage;
+  static const bool ready = (pool = new (storage.data()) HelperPool) != nullptr &&
                             pthread_atfork(before_fork, after_fork, in_child_of_fork) == 0;
   return ready ? pool : nullptr;
 }

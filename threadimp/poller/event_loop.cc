@@ -21,8 +21,9 @@ int EventLoop::Watch::arm_on_descriptor(int fd, short poll_events, Deadline dead
   const int answer = loop_.poller_.prepare(fd, poll_events, drained, loop_.due_);
   if (answer != 0) return answer == kNeverReady ? arm(deadline) : answer;
   if (const int error = arm(deadline)) return error;
-  internal::enter_wait(record(), &loop_.poller_.waiters_of(fd), State::kDescriptor,
-                       {.descriptor = {poll_events, fd}});
+  const internal::WaitData data = descriptor_wait(fd, poll_events);
+  internal::enter_wait(record(), &loop_.poller_.queue_for(record(), data), State::kDescriptor,
+                       data);
   return 0;
 }
 

@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <new>
+#include <utility>
 
 #include "threadimp/poller/sys.h"
 
@@ -136,23 +138,52 @@ Poller::Collected Poller::collect(sched::Deadline deadline, WaitQueue& due, Exte
   return collected;
 }
 
+internal::WaitQueue& Poller::queue_for(const ThreadImp* waiter, internal::WaitData data) {
+  const internal::WaitData::Descriptor wait = data.descriptor;
+  Descriptor& descriptor = descriptors_[wait.fd];
+  const ThreadImp* first = descriptor.waiters.head;
+  descriptor.uniform =
+      wait.exclusive && (first == nullptr || (descriptor.uniform && first->level == waiter->level &&
+                                              first->wait_data.descriptor.events == wait.events));
+  return descriptor.waiters;
+}
+
+// An edge does not come again, so everyone who wants it is woken, with one exception. Of exclusive
+// waiters that want the same, the first may well take all that there is. The others stay, and the
+// descriptor is registered again, so that the next poll reports it if it is still ready.
+//
 // Returns how many threads it has made due.
 int Poller::deliver(const epoll_event& event, WaitQueue& due) {
   if (Epoll::tag_of(event) == Epoll::kOwnTag) return 0;
-  Descriptor& descriptor = descriptors_[Epoll::fd_of(event)];
+  const int fd = Epoll::fd_of(event);
+  Descriptor& descriptor = descriptors_[fd];
   if (Epoll::tag_of(event) != descriptor.generation) return 0;
   descriptor.hint.note_events(event.events);
   int threads = 0;
-  // The edge will not come again, so everyone who wants it is woken.
-  for (ThreadImp* waiter = descriptor.waiters.head; waiter != nullptr;) {
-    ThreadImp* next = descriptor.waiters.after(waiter);
-    int& events = waiter->wait_data.descriptor.events;
-    if (const uint32_t seen = event.events & (static_cast<uint16_t>(events) | kAlwaysReported)) {
-      events = static_cast<int>(seen);
-      make_due(waiter, 0, due);
-      if (!has(waiter, internal::kWatch)) ++threads;
+  uint32_t taken = 0;  // By exclusive waiters, the best of which has this level:
+  uint8_t taken_level = 0;
+  bool may_leave_some = (event.events & kAlwaysReported) == 0;
+  bool reports_again = false;
+  for (ThreadImp* next = descriptor.waiters.head; next != nullptr;) {
+    ThreadImp* waiter = std::exchange(next, descriptor.waiters.after(next));
+    internal::WaitData::Descriptor& wait = waiter->wait_data.descriptor;
+    const uint32_t seen = event.events & (wait.events | kAlwaysReported);
+    bool stays = seen == 0;
+    if (!stays && may_leave_some && wait.exclusive && (seen & ~taken) == 0 &&
+        waiter->level <= taken_level) {
+      stays = may_leave_some = reports_again =
+          reports_again ||
+          epoll_.control(EPOLL_CTL_MOD, fd, descriptor.events, descriptor.generation) == 0;
     }
-    waiter = next;
+    if (stays && descriptor.uniform) break;
+    if (stays) continue;
+    if (wait.exclusive) {
+      taken |= seen;
+      taken_level = std::max(taken_level, waiter->level);
+    }
+    wait.events = seen;
+    make_due(waiter, 0, due);
+    if (!has(waiter, internal::kWatch)) ++threads;
   }
   return threads;
 }

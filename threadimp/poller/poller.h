@@ -15,6 +15,10 @@ namespace threadimp::io {
 constexpr int kAlwaysReady = -1;
 constexpr int kNeverReady = -2;
 
+inline internal::WaitData descriptor_wait(int fd, short poll_events, bool exclusive = false) {
+  return {.descriptor = {fd, static_cast<uint16_t>(poll_events), uint16_t{exclusive}}};
+}
+
 // Who waits for which descriptor. It needs no scheduler.
 //
 // A program may close a descriptor and reuse its number without telling the package. So each wait
@@ -36,11 +40,13 @@ class Poller final : public internal::EventSource {
   [[nodiscard]] int fd() const { return epoll_.fd(); }
   [[nodiscard]] bool owns(int fd) const { return epoll_.owns(fd); }
 
-  // Registers interest, after which a waiter with WaitData::descriptor may join waiters_of(fd).
+  // Registers interest, after which a waiter may join queue_for.
   // `drained` says that the caller has just seen EAGAIN. Returns 0, one of the two answers above,
   // or an errno value. Waiters for an earlier holder of the number go to `due` with EBADF.
   int prepare(int fd, short events, bool drained, WaitQueue& due);
-  WaitQueue& waiters_of(int fd) { return descriptors_[fd].waiters; }
+
+  // Where `waiter` must wait, with data from descriptor_wait.
+  WaitQueue& queue_for(const ThreadImp* waiter, internal::WaitData data);
 
   // Promises that forget will be called before `fd` is closed. Returns 0, EBADF or ENOMEM.
   int attach(int fd, ReadHint::Kind kind = ReadHint::Kind::kAny);
@@ -68,6 +74,7 @@ class Poller final : public internal::EventSource {
     bool registered = false;
     bool attached = false;
     bool trusted = false;  // Registered since it was attached, so for this holder of the number.
+    bool uniform = false;  // Its waiters are exclusive, with the same events and priority.
     ReadHint hint{};
   };
 

@@ -125,14 +125,25 @@ int32_t adapt_interval(Scheduler& scheduler) {
   return interval;
 }
 
+void set_next_tick(Scheduler& scheduler, int32_t reschedules) {
+  if (scheduler.policy.interval != PollPolicy::kAdaptive || !has_pollable_waits(scheduler)) {
+    return scheduler.tick_after_exactly(reschedules);
+  }
+  scheduler.last_tick_cycles = gthread::arch::cycle_count();
+  scheduler.tick_within(reschedules);
+}
+
 void tick(Scheduler& scheduler) {
   const PollPolicy& policy = scheduler.policy;
   const ThreadImp* best = scheduler.ready.best();
+  // An overdue tick comes after fewer turns than were planned.
+  scheduler.adaptive_interval =
+      std::max(scheduler.adaptive_interval - scheduler.after_time_check, 1);
   const bool defers = may_batch(scheduler) && defers_events(scheduler);
   int32_t interval = policy.interval;
   if (interval == PollPolicy::kAdaptive) interval = adapt_interval(scheduler);
   if (interval == PollPolicy::kNever) interval = kLongestTick;
-  scheduler.until_tick = interval - 1;
+  set_next_tick(scheduler, interval - 1);
 
   if (defers) {
     collect_timers(scheduler);
@@ -180,8 +191,9 @@ void idle(Scheduler& scheduler) {
     poll_until(scheduler, kAtOnce);
     if (!scheduler.ready.empty()) return;
   }
-  scheduler.undertaker.rest(scheduler.counts.living_swapped());
-  scheduler.timers.rest();
+  scheduler.undertaker.trim(&master->cb, scheduler.counts.living(),
+                            scheduler.counts.living_swapped());
+  scheduler.timers.trim();
   if (master->state == State::kDispatch || master->state == State::kStep ||
       (master->state == State::kRun && scheduler.counts.living() == 0)) {
     return wake(master, 0);
@@ -196,12 +208,14 @@ void idle(Scheduler& scheduler) {
       Extent::kOneBatch);
   if (scheduler.policy.interval == PollPolicy::kAdaptive) {
     // That was as good as a tick, and the time spent blocked says nothing about the threads.
-    scheduler.until_tick = scheduler.adaptive_interval;
+    set_next_tick(scheduler, scheduler.adaptive_interval);
     scheduler.last_tick = sched::now();
   }
 }
 
 }  // namespace
+
+void begin_step(Scheduler& scheduler) { set_next_tick(scheduler, kLongestTick); }
 
 [[gnu::noinline]] ThreadImp* choose_next(Scheduler& scheduler) {
   const int saved_errno = errno;
@@ -227,7 +241,8 @@ const PollPolicy& poll_policy() { return internal::scheduler(__func__).policy; }
 void set_poll_policy(const PollPolicy& policy) {
   internal::Scheduler& scheduler = internal::scheduler(__func__);
   scheduler.policy = policy;
-  scheduler.until_tick = (policy.interval > 0 ? policy.interval : internal::kLongestTick) - 1;
+  scheduler.tick_after_exactly((policy.interval > 0 ? policy.interval : internal::kLongestTick) -
+                               1);
   scheduler.slow_reasons &= ~internal::kEagerTimers;
   if (policy.eager_timers) scheduler.slow_reasons |= internal::kEagerTimers;
 }

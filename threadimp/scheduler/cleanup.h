@@ -18,10 +18,13 @@ class Cleanup {
   Cleanup(const Cleanup&) = delete;
   Cleanup& operator=(const Cleanup&) = delete;
 
-  // Makes sure that `thread` can be given cleanups. 0, ENOMEM, or EAGAIN if no key is left.
+  // Makes sure that `thread` can be given cleanups. 0 or ENOMEM.
   static int prepare(ThreadImp* thread);
 
   static bool any_for(const ThreadImp* thread);
+
+  // For a thread that is ending and has data: runs its keys' destructors, and its cleanups.
+  static void finish(ThreadImp* thread);
 
   // `thread` has been prepared.
   void attach(ThreadImp* thread);
@@ -37,12 +40,9 @@ class Cleanup {
   virtual void clean_up() = 0;
 
  private:
-  static void run_all(void* newest);
-
   ThreadImp* thread_ = nullptr;
   Cleanup* older_ = nullptr;
   Cleanup* newer_ = nullptr;
-  bool postponed_ = false;
 };
 
 }  // namespace threadimp::internal

@@ -75,9 +75,13 @@ void make_swapped(Scheduler& scheduler, ThreadImp* thread) {
 }
 
 bool make_static(Scheduler& scheduler, ThreadImp* thread, size_t stack_bytes) {
-  const std::span stack =
-      scheduler.undertaker.stacks().allocate(stack_bytes + THREAD_STACK_RESERVE);
-  if (stack.empty()) return false;
+  std::span<char> stack;
+  if (!scheduler.undertaker.with_spare_memory([&] {
+        stack = scheduler.undertaker.stacks().allocate(stack_bytes + THREAD_STACK_RESERVE);
+        return !stack.empty();
+      })) {
+    return false;
+  }
   gthread::unchecked::describe_static(&thread->cb, stack.data(), static_cast<int32>(stack.size()));
   ++scheduler.counts.living_static;
   return true;
@@ -103,11 +107,16 @@ bool make_static(Scheduler& scheduler, ThreadImp* thread, size_t stack_bytes) {
     fault_master_too_deep(call, scheduler.master->cb.StackUsed + kMasterMargin);
   }
   undertaker::Undertaker& undertaker = scheduler.undertaker;
-  if (swapped && !undertaker.reserve().cover(scheduler.counts.living_swapped() + 1)) {
+  if (swapped && !undertaker.reserve_for(scheduler.counts.living_swapped() + 1)) {
     return fail(ENOMEM);
   }
-  char* block = undertaker.blocks().allocate(sizeof(ThreadImp));
-  if (block == nullptr) return fail(ENOMEM);
+  char* block = nullptr;
+  if (!undertaker.with_spare_memory([&] {
+        block = undertaker.blocks().allocate(sizeof(ThreadImp));
+        return block != nullptr;
+      })) {
+    return fail(ENOMEM);
+  }
 
   ThreadImp* thread = blank_record(block);
   int error = options.name == nullptr ? 0 : set_name(scheduler, thread, options.name);

@@ -2,6 +2,7 @@
 
 #include <threadimp.h>
 
+#include "threadimp/scheduler/choose_next.h"
 #include "threadimp/scheduler/clock.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/scheduler.h"
@@ -39,7 +40,7 @@ int Thread_Run() {
 void Thread_Step() {
   Scheduler& scheduler = in_master(__func__);
   threadimp::sched::poll();
-  scheduler.until_tick = internal::kLongestTick;
+  internal::begin_step(scheduler);
   // A tick ends the step by making the master urgent.
   const uint8_t level = scheduler.master->level;
   wait_in_master(scheduler, State::kStep);

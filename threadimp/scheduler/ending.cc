@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/switch.h"
 #include "threadimp/scheduler/wait.h"
@@ -41,7 +42,7 @@ void announce_end(Scheduler& scheduler, ThreadImp* thread) {
 // reschedule does not return.
 
 [[gnu::noinline]] void end_in_general(Scheduler& scheduler, ThreadImp* self) {
-  if (self->data != nullptr) destroy_data(self);
+  if (self->data != nullptr) Cleanup::finish(self);
   scheduler.ready.remove(self);
   self->state = State::kEnded;
   announce_end(scheduler, self);
@@ -75,15 +76,18 @@ void end_running_thread(GThread_CB cb) {
 }
 
 void bury_dead(Scheduler& scheduler) {
-  scheduler.undertaker.bury_all([&](GThread_CB cb) {
-    ThreadImp* thread = thread_of(cb);
-    if (has(thread, kBackground | kJoinable)) [[unlikely]] {
-      if (has(thread, kBackground)) ++scheduler.counts.background_buried;
-      thread->state = State::kBuried;
-      if (has(thread, kJoinable)) return;  // drop_handle will release the record.
-    }
-    release_record(scheduler, thread);
-  });
+  scheduler.undertaker.bury_all(scheduler.counts.created - scheduler.counts.buried,
+                                [&](GThread_CB cb) {
+                                  ThreadImp* thread = thread_of(cb);
+                                  if (has(thread, kBackground | kJoinable)) [[unlikely]] {
+                                    if (has(thread, kBackground))
+                                      ++scheduler.counts.background_buried;
+                                    thread->state = State::kBuried;
+                                    if (has(thread, kJoinable))
+                                      return;  // drop_handle will release the record.
+                                  }
+                                  release_record(scheduler, thread);
+                                });
   scheduler.counts.buried = scheduler.counts.ended;
 }
 
@@ -113,7 +117,7 @@ void threadimp::sched::kill(ThreadImp* thread) {
     scheduler.ready.remove(thread);
   }
   thread->state = State::kEnded;
-  if (thread->data != nullptr) internal::destroy_data(thread);
+  if (thread->data != nullptr) internal::Cleanup::finish(thread);
   thread->wait_data = {};  // Creating a thread does not clear it.
   internal::announce_end(scheduler, thread);
 }

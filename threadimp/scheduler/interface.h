@@ -54,6 +54,10 @@ void make_background(ThreadImp* thread);
 // data is destroyed here and now, by the caller.
 void kill(ThreadImp* thread);
 
+// Thread_Key_Create for the library, which has keys left when a client has taken all that it may.
+// It works without a scheduler.
+int create_key(Thread_Key* key, void (*destructor)(void*));
+
 // Any thread's value for a key. A personality keeps its own record of a thread under a key, whose
 // destructor then tells it of the thread's end. The first four keys of a process are the fastest.
 using internal::data_of;
@@ -160,6 +164,7 @@ class Notifier {
   Callback callback_;
   void* context_;
   Notifier* next_ = nullptr;
+  Notifier** link_ = nullptr;  // What points to it, once it has been collected.
   std::atomic<bool> pending_ = false;
   bool expected_ = false;
 };

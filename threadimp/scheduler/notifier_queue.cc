@@ -28,19 +28,24 @@ bool NotifierQueue::interrupt_on_notify(EventSource* source) {
 }
 
 void NotifierQueue::collect() {
-  Notifier** end = &collected_;
-  while (*end != nullptr) end = &(*end)->next_;
   for (Notifier* notifier = pending_.exchange(nullptr); notifier != nullptr;) {
-    Notifier* older = std::exchange(notifier->next_, *end);
-    *end = notifier;
+    Notifier* older = std::exchange(notifier->next_, *end_);
+    *end_ = notifier;
     notifier = older;
   }
+  for (; *end_ != nullptr; end_ = &(*end_)->next_) (*end_)->link_ = end_;
+}
+
+void NotifierQueue::unlink(Notifier& notifier) {
+  *notifier.link_ = notifier.next_;
+  (notifier.next_ != nullptr ? notifier.next_->link_ : end_) = notifier.link_;
+  notifier.link_ = nullptr;
 }
 
 void NotifierQueue::run_pending() {
   collect();
   while (Notifier* notifier = collected_) {
-    collected_ = notifier->next_;
+    unlink(*notifier);
     // An exchange, to acquire what the senders that merged with this one have written.
     notifier->pending_.exchange(false);
     notifier->callback_(notifier->context_);
@@ -49,12 +54,7 @@ void NotifierQueue::run_pending() {
 
 void NotifierQueue::withdraw(Notifier& notifier) {
   collect();
-  for (Notifier** link = &collected_; *link != nullptr; link = &(*link)->next_) {
-    if (*link == &notifier) {
-      *link = notifier.next_;
-      return;
-    }
-  }
+  if (notifier.link_ != nullptr) unlink(notifier);
 }
 
 void NotifierQueue::await_senders() const {

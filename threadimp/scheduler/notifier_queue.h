@@ -38,11 +38,13 @@ class NotifierQueue {
   void notify(Notifier& notifier);
   void collect();
   void withdraw(Notifier& notifier);
+  void unlink(Notifier& notifier);
 
   std::atomic<Notifier*> pending_ = nullptr;  // Newest first.
   std::atomic<EventSource*> blocked_in_ = nullptr;
   std::atomic<int> senders_ = 0;
   Notifier* collected_ = nullptr;  // Taken from `pending_`; oldest first.
+  Notifier** end_ = &collected_;
   size_t notifiers_ = 0;
   size_t expected_ = 0;
 };

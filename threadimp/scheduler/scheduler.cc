@@ -14,9 +14,9 @@ void fault_outside_thread(const char* call) {
 
 void fault_bad_handle(const ThreadImp* thread, const char* call) {
   if (thread == nullptr) fault(call, "the thread is null");
-  if (is_handle(thread)) fault(call, "the thread belongs to another kernel thread");
-  fault(call, "the thread at %p has ended, or its control block is corrupt",
-        static_cast<const void*>(thread));
+  fault(call, "the thread at %p has ended, or %s", static_cast<const void*>(thread),
+        this_scheduler->undertaker.blocks().owns(thread) ? "its control block is corrupt"
+                                                         : "belongs to another kernel thread");
 }
 
 }  // namespace threadimp::internal

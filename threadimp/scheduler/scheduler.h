@@ -64,19 +64,36 @@ enum SlowReason : uint32_t {
 // The most reschedules between two ticks, unless a personality asks for more.
 constexpr int32_t kLongestTick = 256;
 
+// Turns may suddenly get far longer than those that the interval was learnt from. So while there is
+// something to poll, the scheduler checks the time after this many, and ticks if it is overdue.
+constexpr int32_t kTurnsPerTimeCheck = 16;
+
 struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
   explicit Scheduler(undertaker::Placement placement) : undertaker(placement) {}
 
   // A tick comes every so many reschedules. It polls and runs the Undertaker, however busy the
   // threads are.
-  void tick_soon(int32_t reschedules) { until_tick = std::min(until_tick, reschedules); }
+  void tick_soon(int32_t reschedules) {
+    if (reschedules < until_tick + after_time_check) tick_within(reschedules);
+  }
+
+  // After so many reschedules, or fewer if they are slow.
+  void tick_within(int32_t reschedules) {
+    until_tick = std::min(reschedules, kTurnsPerTimeCheck - 1);
+    after_time_check = reschedules - until_tick;
+  }
+
+  void tick_after_exactly(int32_t reschedules) {
+    until_tick = reschedules;
+    after_time_check = 0;
+  }
 
   [[nodiscard]] bool in_thread() const { return current != unthreaded; }
 
   // What every switch touches comes first.
   ThreadImp* current = nullptr;
-  ThreadImp* unthreaded = nullptr;  // The master, unless it has become a thread.
-  int32_t until_tick = kLongestTick;
+  ThreadImp* unthreaded = nullptr;    // The master, unless it has become a thread.
+  int32_t until_tick = kLongestTick;  // Or until the next check of the time.
   uint32_t slow_reasons = kNewRun;
   uint64_t switches = 0;
   int* errno_slot = nullptr;
@@ -97,7 +114,9 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
 
   sched::PollPolicy policy;
   int32_t adaptive_interval = 1;
+  int32_t after_time_check = 0;  // The reschedules that the tick will then still wait for.
   Deadline last_tick = 0;
+  uint64_t last_tick_cycles = 0;
   size_t external_waits = 0;  // For descriptors and signals.
   // An estimate of the threads that events have woken and that have yet to run.
   int64_t turns_owed = 0;
@@ -124,15 +143,15 @@ inline Scheduler& scheduler(const char* call) {
   return *scheduler;
 }
 
+// The record must be readable.
 inline bool is_handle(const ThreadImp* thread) {
-  if (thread == nullptr) return false;
   if (thread->state == State::kBuried) return has(thread, kJoinable);
   return gthread::internal::is_valid(&thread->cb) && (!has_ended(thread) || has(thread, kJoinable));
 }
 
-// For a handle that a client has passed in.
+// For a handle that a client has passed in. A stale one may point to memory that has been unmapped.
 inline void check_handle(Scheduler& scheduler, const ThreadImp* thread, const char* call) {
-  if (!is_handle(thread) || !scheduler.undertaker.blocks().owns(thread)) [[unlikely]] {
+  if (!scheduler.undertaker.blocks().owns(thread) || !is_handle(thread)) [[unlikely]] {
     fault_bad_handle(thread, call);
   }
 }

@@ -67,6 +67,9 @@ void fault_master_too_deep(const char* call, int64_t overrun) {
 }
 
 [[gnu::noinline]] int reschedule_slow(Scheduler& scheduler) {
+  if (scheduler.until_tick < 0 && postpones_tick(scheduler)) {
+    return reschedule(scheduler, scheduler.current, scheduler.ready.best());
+  }
   if ((scheduler.slow_reasons & kInCallback) != 0) {
     fault("a wait or yield", "called from a callback that must not switch threads");
   }

@@ -63,8 +63,10 @@ struct WaitQueue {
 // What a waiter and its waker pass each other. The reason for the wait says which member is in use.
 union WaitData {
   struct Descriptor {
-    int events;  // Those wanted, as poll(2) spells them; after the wait, those seen.
     int fd;
+    uint16_t events;  // Those wanted, as poll(2) spells them; after the wait, those seen.
+    uint16_t
+        exclusive;  // Nonzero if it will consume what is ready, so that its equals may wait on.
   };
 
   uint64_t ticket = 0;  // A lock or a personality's semaphore: the order of arrival.
@@ -76,7 +78,10 @@ union WaitData {
   std::byte* large_item;                // or else its copy on the heap.
 };
 
-// A thread's name and its values for keys. Few threads have any, so it is allocated on demand.
+class Cleanup;
+
+// A thread's name, cleanups and values for keys. Few threads have any, so it is allocated on
+// demand.
 struct ThreadData {
   static constexpr Thread_Key kInlineKeys = 4;
 
@@ -84,7 +89,10 @@ struct ThreadData {
   void** more_values = nullptr;
   Thread_Key more_count = 0;
   char* name = nullptr;
+  Cleanup* newest_cleanup = nullptr;
 };
+
+static_assert(sizeof(ThreadData) == 64);
 
 }  // namespace threadimp::internal
 

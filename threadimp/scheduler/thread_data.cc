@@ -19,10 +19,21 @@ namespace {
 using undertaker::BlockPool;
 using Destructor = void (*)(void*);
 
-constexpr int kDestructorRounds = 4;
+// Those above THREAD_KEYS_MAX are for the library alone.
+constexpr Thread_Key kAllKeys = THREAD_KEYS_MAX + 32;
 
 constinit std::atomic<Thread_Key> key_count = 0;
-constinit std::array<std::atomic<Destructor>, THREAD_KEYS_MAX> destructors{};
+constinit std::array<std::atomic<Destructor>, kAllKeys> destructors{};
+
+int create_key_below(Thread_Key limit, Thread_Key* key, Destructor destructor) {
+  Thread_Key next = key_count.load();
+  do {
+    if (next >= limit) return EAGAIN;
+  } while (!key_count.compare_exchange_weak(next, next + 1));
+  destructors[next].store(destructor, std::memory_order_release);
+  *key = next;
+  return 0;
+}
 
 // From the pool and not from malloc, so that it goes back to the system with the threads.
 template <typename T>
@@ -40,14 +51,6 @@ void release(Scheduler& scheduler, T* items, size_t count) {
 
 void release_name(Scheduler& scheduler, char* name) {
   if (name != nullptr) release(scheduler, name, std::strlen(name) + 1);
-}
-
-// Null if out of memory.
-ThreadData* ensure_data(Scheduler& scheduler, ThreadImp* thread) {
-  if (thread->data == nullptr) {
-    if (auto* block = allocate<ThreadData>(scheduler, 1)) thread->data = new (block) ThreadData;
-  }
-  return thread->data;
 }
 
 void*& value_slot(ThreadData& data, Thread_Key key) {
@@ -69,6 +72,13 @@ bool make_slot(Scheduler& scheduler, ThreadData& data, Thread_Key key) {
 
 }  // namespace
 
+ThreadData* ensure_data(Scheduler& scheduler, ThreadImp* thread) {
+  if (thread->data == nullptr) {
+    if (auto* block = allocate<ThreadData>(scheduler, 1)) thread->data = new (block) ThreadData;
+  }
+  return thread->data;
+}
+
 int set_name(Scheduler& scheduler, ThreadImp* thread, const char* name) {
   const size_t length = name == nullptr ? 0 : strnlen(name, THREAD_NAME_MAX + 1);
   if (length > THREAD_NAME_MAX) return ENAMETOOLONG;
@@ -84,19 +94,17 @@ int set_name(Scheduler& scheduler, ThreadImp* thread, const char* name) {
   return 0;
 }
 
-void destroy_data(ThreadImp* thread) {
+bool destroy_values(ThreadImp* thread) {
   ThreadData& data = *thread->data;
-  bool destroyed = true;
-  for (int round = 0; destroyed && round < kDestructorRounds; ++round) {
-    destroyed = false;
-    for (Thread_Key key = 0; key < ThreadData::kInlineKeys + data.more_count; ++key) {
-      if (value_slot(data, key) == nullptr) continue;
-      const Destructor destructor = destructors[key].load(std::memory_order_acquire);
-      if (destructor == nullptr) continue;
-      destructor(std::exchange(value_slot(data, key), nullptr));
-      destroyed = true;
-    }
+  bool destroyed = false;
+  for (Thread_Key key = 0; key < ThreadData::kInlineKeys + data.more_count; ++key) {
+    if (value_slot(data, key) == nullptr) continue;
+    const Destructor destructor = destructors[key].load(std::memory_order_acquire);
+    if (destructor == nullptr) continue;
+    destructor(std::exchange(value_slot(data, key), nullptr));
+    destroyed = true;
   }
+  return destroyed;
 }
 
 void release_data(Scheduler& scheduler, ThreadImp* thread) {
@@ -119,15 +127,12 @@ int threadimp::sched::set_data(ThreadImp* thread, Thread_Key key, void* value) {
   return 0;
 }
 
+int threadimp::sched::create_key(Thread_Key* key, void (*destructor)(void*)) {
+  return internal::create_key_below(internal::kAllKeys, key, destructor);
+}
+
 int Thread_Key_Create(Thread_Key* key, void (*destructor)(void*)) {
-  if (key == nullptr) return EINVAL;
-  Thread_Key next = internal::key_count.load();
-  do {
-    if (next == THREAD_KEYS_MAX) return EAGAIN;
-  } while (!internal::key_count.compare_exchange_weak(next, next + 1));
-  internal::destructors[next].store(destructor, std::memory_order_release);
-  *key = next;
-  return 0;
+  return key == nullptr ? EINVAL : internal::create_key_below(THREAD_KEYS_MAX, key, destructor);
 }
 
 void* Thread_Data_Get(Thread_Key key) {

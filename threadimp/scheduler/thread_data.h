@@ -15,9 +15,12 @@ inline const char* name_of(const ThreadImp* thread) {
   return thread->data != nullptr && thread->data->name != nullptr ? thread->data->name : "";
 }
 
-// These two are for a thread that has data. The first runs destructors when the thread ends, and
-// the second frees the memory along with its record.
-void destroy_data(ThreadImp* thread);
+// Null if out of memory.
+ThreadData* ensure_data(Scheduler& scheduler, ThreadImp* thread);
+
+// These two are for a thread that has data. The first is one round of its keys' destructors, and is
+// false if it had none to call. The second frees the memory, when the record is released.
+bool destroy_values(ThreadImp* thread);
 void release_data(Scheduler& scheduler, ThreadImp* thread);
 
 }  // namespace threadimp::internal

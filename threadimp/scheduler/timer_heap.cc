@@ -40,7 +40,7 @@ void TimerHeap::collect(Deadline now, WaitQueue& due) {
   }
 }
 
-void TimerHeap::rest() {
+void TimerHeap::trim() {
   if (entries_.capacity() > (8 * entries_.size()) + 1024) entries_.shrink_to_fit();
 }
 

@@ -34,7 +34,7 @@ class TimerHeap {
   void collect(Deadline now, WaitQueue& due);
 
   // Gives back the room that a burst has left.
-  void rest();
+  void trim();
 
  private:
   struct Entry {

@@ -24,6 +24,18 @@ int begin_wait(Scheduler& scheduler, ThreadImp* waiter, State reason, Deadline d
   return 0;
 }
 
+// When memory is short, a wait that has other reasons to fail gets its swap area beforehand. `tip`
+// is the end of the frames that it will keep.
+[[gnu::cold, gnu::noinline]] bool has_room_to_wait(Scheduler& scheduler, State reason,
+                                                   Deadline deadline, const void* tip) {
+  GThread_CB cb = &scheduler.current->cb;
+  return !internal::is_swapped(scheduler.current) ||
+         (deadline == kForever && reason != State::kDescriptor) ||
+         (scheduler.slow_reasons & internal::kInCallback) != 0 ||
+         scheduler.undertaker.prepare_swap_area(cb, cb->StackOrigin - static_cast<const char*>(tip),
+                                                scheduler.counts.living_swapped());
+}
+
 void refuse_swapped_frames(const Scheduler& scheduler, const void* object, const char* what) {
   if (internal::in_swapped_frames(scheduler, reinterpret_cast<uintptr_t>(object))) [[unlikely]] {
     fault("a wait", "%s is in the frames of a swapped thread, which are away while it waits", what);
@@ -39,6 +51,10 @@ int park(WaitQueue* queue, State reason, Deadline deadline, WaitData data,
   refuse_swapped_frames(scheduler, queue, "the object waited for");
   if (interruptible == Interruptible::kYes && is_cancelled(self)) return ECANCELED;
   if (deadline <= kAtOnce) return ETIMEDOUT;
+  if (scheduler.undertaker.reserve().is_depleted() &&
+      !has_room_to_wait(scheduler, reason, deadline, __builtin_dwarf_cfa())) [[unlikely]] {
+    return ENOMEM;
+  }
   if (const int error = begin_wait(scheduler, self, reason, deadline)) return error;
   return internal::block(scheduler, queue, reason, data, interruptible);
 }

@@ -27,6 +27,9 @@ constexpr size_t kCacheLineBytes = 64;
 constexpr size_t kRedZoneBytes = 128;  // Below the stack pointer, and a leaf function's to use.
 constexpr int kMapBelow2GiB = MAP_32BIT;
 
+// A rough clock that is far quicker to read than the kernel's. It counts one to five a nanosecond.
+inline uint64_t cycle_count() { return __builtin_ia32_rdtsc(); }
+
 // GThread_Private.Context. The stack pointer is the block's StackStart.
 struct [[gnu::may_alias]] Context {
   uintptr_t rip, rbx, rbp, r12, r13, r14, r15;

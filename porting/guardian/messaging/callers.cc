@@ -7,7 +7,8 @@ namespace guardian {
 int Callers::keep_for_each_thread() {
   if (key_) return 0;
   Thread_Key key = 0;
-  const int error = Thread_Key_Create(&key, [](void* state) { delete static_cast<State*>(state); });
+  const int error =
+      threadimp::sched::create_key(&key, [](void* state) { delete static_cast<State*>(state); });
   if (error == 0) key_ = key;
   return error;
 }

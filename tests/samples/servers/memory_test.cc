@@ -13,21 +13,21 @@ using threadimp::Socket;
 
 constexpr size_t kMostClients = 5000;
 
-// Lets the server get no more memory while it exists. RLIMIT_AS would stop its stack growing too.
+// Lets the server get no more memory while it exists.
 class Shortage {
  public:
   explicit Shortage(pid_t server) : server_(server) {
     std::ifstream status("/proc/" + std::to_string(server) + "/status");
-    for (std::string word; status >> word && word != "VmData:";) {
+    for (std::string word; status >> word && word != "VmSize:";) {
     }
     rlim_t kibibytes = 0;
     BOOST_REQUIRE(status >> kibibytes);
-    prlimit(server, RLIMIT_DATA, nullptr, &before_);
+    prlimit(server, RLIMIT_AS, nullptr, &before_);
     const rlimit present{kibibytes << 10, before_.rlim_max};
-    BOOST_REQUIRE_EQUAL(prlimit(server, RLIMIT_DATA, &present, nullptr), 0);
+    BOOST_REQUIRE_EQUAL(prlimit(server, RLIMIT_AS, &present, nullptr), 0);
   }
   Shortage(const Shortage&) = delete;
-  ~Shortage() { prlimit(server_, RLIMIT_DATA, &before_, nullptr); }
+  ~Shortage() { prlimit(server_, RLIMIT_AS, &before_, nullptr); }
 
  private:
   pid_t server_;
@@ -77,6 +77,26 @@ BOOST_AUTO_TEST_CASE(the_http_server_turns_newcomers_away_and_goes_on) {
   const std::vector<Socket> others = exhaust(server, gets_page);
   BOOST_CHECK(gets_page(first));
   BOOST_CHECK(gets_page(server.connect()));
+}
+
+// A thread that waits in the middle of a request holds its buffer, and an idle one does not.
+BOOST_AUTO_TEST_CASE(the_http_server_sheds_stalled_requests_and_goes_on) {
+  const RunningServer server("samples/http_server/http_server");
+  const Socket idle = server.connect();
+  BOOST_REQUIRE(gets_page(idle));
+  std::vector<Socket> clients;
+  while (clients.size() < 2500) BOOST_REQUIRE(gets_page(clients.emplace_back(server.connect())));
+  const Shortage shortage(server.pid());
+  for (const Socket& client : clients) client.write_all("GET / HT", kAmple);
+  BOOST_CHECK(clients.back().wait_readable(kAmple));
+  clients.clear();
+  // Until the server has seen those go, it may have no memory even to answer.
+  bool recovered = false;
+  for (const threadimp::Deadline deadline = kAmple; !recovered && deadline.timeout() > 0;) {
+    recovered = gets_page(server.connect());
+  }
+  BOOST_CHECK(recovered);
+  BOOST_CHECK(gets_page(idle));
 }
 
 BOOST_AUTO_TEST_CASE(the_chat_server_turns_newcomers_away_and_goes_on) {

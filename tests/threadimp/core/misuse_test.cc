@@ -115,6 +115,23 @@ BOOST_AUTO_TEST_CASE(a_bad_handle_is_caught) {
     Thread_Join(thread, -1);
     Thread_Join(thread, -1);
   });
+  faults({"Thread_Ready", "has ended"}, [] {
+    // The memory of this one's record has gone back to the system.
+    for (int before = 0; before < 1000; ++before) Thread_Create(nothing, 0, 0, 0);
+    ThreadImp* thread = Thread_Create(nothing, 0, 0, 0);
+    for (int after = 0; after < 1000; ++after) Thread_Create(nothing, 0, 0, 0);
+    Thread_Dispatch();
+    Thread_Ready(thread);
+  });
+  faults({"Thread_Cancel", "has ended"}, [] {
+    static ThreadImp* thread;
+    on_new_kernel_thread([] {
+      Thread_Module_Init(nullptr);
+      thread = Thread_Create(nothing, 0, 0, 0);
+      Thread_Dispatch();
+    });
+    Thread_Cancel(thread);
+  });
   faults({"Thread_Cancel", "another kernel thread"}, [] {
     ThreadImp* thread = Thread_Create(nothing, 0, 0, 0);
     on_new_kernel_thread([&] {

@@ -23,8 +23,8 @@ int park_until_polled(int fd, short poll_events, Deadline deadline) {
 
 void arm_for_next_arrival(Watch& watch, int fd, short poll_events) {
   // Registering again would report what is there now. Without a deadline this cannot fail.
-  watch.arm(&io::own_poller().waiters_of(fd), State::kDescriptor, kForever,
-            {.descriptor = {poll_events, fd}});
+  const internal::WaitData data = io::descriptor_wait(fd, poll_events);
+  watch.arm(&io::own_poller().queue_for(watch.record(), data), State::kDescriptor, kForever, data);
 }
 
 void wake_with_timers(ThreadImp* waiter, int result) {

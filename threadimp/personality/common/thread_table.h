@@ -70,7 +70,7 @@ class ThreadTable {
     if (instance_ == nullptr) {
       const bool swapped = wants_swapped_threads(call);
       if (ensure_initialised() != 0) return nullptr;
-      if (Thread_Key_Create(&key_, end) != 0) fault(call, "no per-thread key is left");
+      if (sched::create_key(&key_, end) != 0) fault(call, "no per-thread key is left");
       try {
         instance_ = new ThreadTable(swapped);  // Never destroyed: static destructors may need it.
       } catch (const std::bad_alloc&) {

@@ -58,7 +58,7 @@ Domain* Domain::try_claim(const char* call) {
     return nullptr;
   }
   publication = {on_switch, 0, static_cast<void*>(&switchable), &ThisLWP};
-  if (Thread_Key_Create(&publication.key, bury) != 0) fault(call, "no per-thread key is left");
+  if (sched::create_key(&publication.key, bury) != 0) fault(call, "no per-thread key is left");
   sched::add_switch_hook(on_switch);
   the_domain = domain;
   return domain;

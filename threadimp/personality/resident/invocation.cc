@@ -205,8 +205,8 @@ int prepare_process() {
   static constinit std::atomic<size_t> done = 0;
   static constinit std::mutex mutex;
   static constexpr std::array kSteps{
-      +[] { return Thread_Key_Create(&member_key, on_thread_end); },
-      +[] { return Thread_Key_Create(&waiter_key, on_waiter_killed); },
+      +[] { return sched::create_key(&member_key, on_thread_end); },
+      +[] { return sched::create_key(&waiter_key, on_waiter_killed); },
       +[] { return pthread_atfork(nullptr, nullptr, mark_forked); },
       +[] { return std::atexit(report_real_exit) == 0 ? 0 : ENOMEM; }};
   if (done == kSteps.size()) return 0;

@@ -28,22 +28,32 @@ bool protect_guard(char* start, size_t bytes) {
   return mprotect(start, bytes, PROT_NONE) == 0;
 }
 
-char* map_anywhere(size_t bytes, Placement placement) {
+// The kernel would fill the second GiB from its start, where a program's heap may be about to grow.
+// The heap would then go on above 2 GiB, so the first half GiB of mappings is asked for at the end.
+void* low_hint(size_t bytes, size_t alignment) {
+  constexpr size_t kEnd = size_t{2} << 30;
+  static constinit std::atomic<size_t> asked = 0;
+  const size_t below_end = (asked + bytes + alignment - 1) / alignment * alignment;
+  asked = below_end;  // A race costs no more than a hint that is taken.
+  return below_end > kEnd / 4 ? nullptr : reinterpret_cast<void*>(kEnd - below_end);
+}
+
+char* map_anywhere(size_t bytes, Placement placement, size_t alignment) {
   const int low = placement == Placement::kBelow2GiB ? arch::kMapBelow2GiB : 0;
   // MAP_STACK keeps huge pages out, which would make untouched bytes resident.
-  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+  void* start = mmap(low != 0 ? low_hint(bytes, alignment) : nullptr, bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | low, -1, 0);
   return start == MAP_FAILED ? nullptr : static_cast<char*>(start);
 }
 
 char* map_aligned(size_t bytes, Placement placement, size_t alignment) {
   // The kernel puts a mapping next to the last one, so after the first this is nearly always right.
-  char* start = map_anywhere(bytes, placement);
+  char* start = map_anywhere(bytes, placement, alignment);
   if (reinterpret_cast<uintptr_t>(start) % alignment == 0) return start;
   unmap_pages(start, bytes);
 
   const size_t spare = alignment - arch::kPageBytes;
-  start = map_anywhere(bytes + spare, placement);
+  start = map_anywhere(bytes + spare, placement, alignment);
   if (start == nullptr) return nullptr;
   const size_t before = -reinterpret_cast<uintptr_t>(start) % alignment;
   if (before > 0) unmap_pages(start, before);

@@ -191,11 +191,12 @@ Code Emitter::call_result(const Expr& expr, Code raw, bool has_value) {
 Code Emitter::call(const Expr& expr, bool has_value) {
   const Routine* routine = expr.routine;
   Sequence sequence(*this, {expr.operands.begin(), expr.operands.end()});
-  const std::string callee = routine != nullptr
-                                 ? name_of(*routine)
-                                 : applied(join("Indirect<", result_type(*expr.signature), '>'),
-                                           sequence.pointer(expr.operand(0), code(expr.operand(0))))
-                                       .text;
+  // With parentheses, a statement that is only the call would declare a variable.
+  const std::string callee =
+      routine != nullptr
+          ? name_of(*routine)
+          : join("Indirect<", result_type(*expr.signature), ">{",
+                 sequence.pointer(expr.operand(0), code(expr.operand(0))).argument(), '}');
   std::vector<std::string> texts = arguments(expr, sequence);
   if (routine != nullptr && routine->public_name == kSetjmp && program_.is_old() &&
       !texts.empty() && expr.signature->language == Language::kC) {

@@ -68,8 +68,7 @@ Code Emitter::element(const Expr& expr) {
   const Expr& index = expr.operand(1);
   const bool is_array = is_array_cell(base);
   // Only an index that may leave the data segment needs to wrap.
-  const bool is_near = index.is_constant &&
-                       index.integer >= (is_array ? std::min(base.shape->low, 0L) : 0) &&
+  const bool is_near = index.is_constant && index.integer >= (is_array ? base.shape->low : 0) &&
                        index.integer <= (is_array ? base.shape->high : 0);
   if (program_.is_old() && expr.addressing != Address::kExtended && !is_near &&
       expr.type.kind != Kind::kUnsigned) {

@@ -1,5 +1,7 @@
 // Expressions, from the loosest operator to the tightest.
 
+#include <utility>
+
 #include "porting/tal/parse/parser.h"
 #include "porting/tal/source/text.h"
 
@@ -146,7 +148,8 @@ Expr* Parser::term() {
 // shift = extract { ( "<<" | ">>" | "'<<'" | "'>>'" ) extract }
 Expr* Parser::shift() {
   Expr* left = extract();
-  while (is_operator(peek(), " << >> '<<' '>>' ")) {
+  while (is_operator(peek(),
+                     nesting_ == bit_field_nesting_ ? " << '<<' '>>' " : " << >> '<<' '>>' ")) {
     const Token op = take();
     left = build_.binary(op.key, left, extract(), op.where);
   }
@@ -171,8 +174,10 @@ Expr* Parser::bit_field(Expr* operand) {
   const Nested nested(*this);
   take();
   expect("<", "and a bit number after the dot");
+  const int outer = std::exchange(bit_field_nesting_, nesting_);
   Expr* left = sum();
   Expr* right = accept(":") ? sum() : left;
+  bit_field_nesting_ = outer;
   if (at(">=") || at(">>")) {
     // The first character closes the field.
     Token rest = take();

@@ -92,6 +92,7 @@ class Parser {
       if (declares && being_declared_) declare_broken(*being_declared_);
       being_declared_.reset();
       measuring_ = 0;
+      bit_field_nesting_ = -1;
       skip_to_semicolon(depth, declares);
       return false;
     }
@@ -230,7 +231,8 @@ class Parser {
   Location previous_end_;
   int open_blocks_ = 0;  // BEGINs without their END.
   int nesting_ = 0;
-  int measuring_ = 0;  // Inside $LEN and its kin.
+  int bit_field_nesting_ = -1;  // The level at which `>>` begins with the end of a bit field.
+  int measuring_ = 0;           // Inside $LEN and its kin.
   std::optional<Token> being_declared_;
   std::optional<bool> traps_;  // As the procedure or an enclosing block says.
 

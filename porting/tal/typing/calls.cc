@@ -8,7 +8,11 @@ namespace talc {
 Expr* Builder::reference(Expr* actual, const Shape& formal, std::string_view role) {
   const bool is_pointer = actual->op == Op::kAddress && actual->text == "@" &&
                           actual->operand(0).op == Op::kDereference;
-  if (is_pointer && (program_.is_old() || formal.type.address != Address::kNone)) {
+  // In pTAL `@p` is the pointer itself only for a formal that holds an address.
+  const bool holds_address =
+      formal.type.address != Address::kNone || (is_pointer && formal.type.kind == Kind::kInt32 &&
+                                                actual->operand(0).type.kind != Kind::kInt32);
+  if (is_pointer && (program_.is_old() || holds_address)) {
     actual = actual->operand(0).operands[0];
   } else if (!is_place(*actual)) {
     const Address kind = actual->type.address;
@@ -45,7 +49,15 @@ Expr* Builder::argument(Expr* actual, const Formal& formal, const Signature& sig
     if (is_integer(value_type(actual->type)) && !is_checked_address(*actual))
       return real_address(actual);
   }
-  return convert(actual, type, role);
+  actual = convert(actual, type, role);
+  if (actual->op == Op::kProcedure && actual->routine->signature->is_variable &&
+      type.signature->is_unchecked && signature.language != Language::kGuardian) {
+    fail(
+        actual->where, actual->routine->name,
+        " is VARIABLE or EXTENSIBLE, and a parameter mask built by hand is not supported; declare ",
+        role, " as a PROCPTR");
+  }
+  return actual;
 }
 
 Expr* Builder::call(Routine* routine, Expr* target, std::string_view name,

@@ -34,10 +34,12 @@ inline std::uintptr_t number_of(const void* place) {
   return reinterpret_cast<std::uintptr_t>(place);
 }
 
+// `place` may be an array's element 0, and so lie before the segment.
 template <class T>
 T& wrapping(T* place, std::ptrdiff_t index, std::uintptr_t span) {
-  const std::uintptr_t start = number_of(place) % span;
-  return *as<T>(as<String>(place) - start + (start + index * sizeof(T)) % span);
+  const std::uintptr_t offset = number_of(place) - number_of(data_segment);
+  const std::uintptr_t half = offset < kSegmentBytes ? offset / span * span : 0;
+  return *as<T>(data_segment + half + (offset + index * sizeof(T)) % span);
 }
 
 }  // namespace internal

@@ -103,6 +103,8 @@ class StoredPointer {
  public:
   StoredPointer() = default;
   StoredPointer(T* place) : number_(Encoding::number(place)) {}
+  template <class Other>
+  StoredPointer(const StoredPointer<T, Other>& pointer) : StoredPointer(pointer.get()) {}
 
   T* get() const { return static_cast<T*>(Encoding::place(number_)); }
   operator T*() const { return get(); }

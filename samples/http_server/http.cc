@@ -111,7 +111,8 @@ Page find_page(std::string_view target) {
   if (!target.starts_with('/')) {
     const size_t scheme_size = target.find("://");
     if (scheme_size == std::string_view::npos) return {kBadRequest};
-    if (!boost::beast::iequals({target.data(), scheme_size}, "http")) {
+    const std::string_view scheme = target.substr(0, scheme_size);
+    if (!boost::beast::iequals({scheme.data(), scheme.size()}, "http")) {
       return {"421 Misdirected Request"};
     }
     target.remove_prefix(scheme_size + 3);

@@ -135,7 +135,7 @@ static int take_word(const struct Call* call, const char* dashes, char* name) {
 }
 
 static int take_letter(const struct Call* call) {
-  const char letter = cluster[0];
+  const int letter = (int)cluster[0]; /* Negative above 127, as in the C library. */
   char* rest = cluster[1] != '\0' ? cluster + 1 : NULL;
   const char* known = letter == ':' || letter == ';' ? NULL : strchr(call->letters, letter);
   /* With "W;" among the letters, -W NAME means --NAME. */

@@ -39,6 +39,9 @@ extern bool resident_forked;
 /* False in such a child, and in a constructor, another kernel thread or a call from the host. */
 bool resident_is_inside(void);
 
+/* Frees the exit handlers that have not run. */
+void resident_drop_handlers(void);
+
 /* A process that a signal ends has this status in a shell. */
 static inline int resident_status_of_signal(int number) { return 128 + number; }
 
@@ -64,7 +67,7 @@ void resident_redirect(int fd, FILE* stream);
 /* Flushes the standard streams, with what has been written to those files in memory. */
 void resident_flush(void);
 
-/* Has the streams and files that the invocation opens closed when it ends. */
+/* Has the invocation's handlers, streams and files released when it ends. */
 void resident_clean_up_at_end(void);
 
 /* ---- streams.c: the streams that the invocation has open ---- */

@@ -109,6 +109,7 @@ void resident_redirect(int fd, FILE* stream) {
 }
 
 static void clean_up(void) {
+  resident_drop_handlers();
   resident_close_streams();
   for (int fd = 0; fd <= 2; ++fd) {
     if (spools[fd].fd == 0) continue;

@@ -48,6 +48,7 @@ static int add_handler(struct Handler** list, struct Handler handler) {
   added->earlier = *list;
   added->shared = resident_host == NULL;
   *list = added;
+  if (resident_is_inside()) resident_clean_up_at_end();
   return 0;
 }
 
@@ -56,6 +57,11 @@ static struct Handler take_handler(struct Handler** list) {
   if (!latest.shared) free(*list);
   *list = latest.earlier;
   return latest;
+}
+
+void resident_drop_handlers(void) {
+  while (exit_handlers != NULL) take_handler(&exit_handlers);
+  while (quick_exit_handlers != NULL) take_handler(&quick_exit_handlers);
 }
 
 static void run_handlers(struct Handler** list, int status) {
@@ -83,8 +89,6 @@ STAND_IN int at_quick_exit(void (*function)(void)) {
 
 STAND_IN void _Exit(int status) {
   if (resident_forked || resident_host == NULL) REAL(_exit)(status);
-  while (exit_handlers != NULL) take_handler(&exit_handlers);
-  while (quick_exit_handlers != NULL) take_handler(&quick_exit_handlers);
   resident_host->end(status);
   __builtin_trap();
 }

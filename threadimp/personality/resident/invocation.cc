@@ -273,12 +273,13 @@ int Resident_Wait(Resident_Invocation* invocation, int64_t timeout, int* status)
   check(invocation, __func__);
   if (invocation->awaited) return EBUSY;
   if (invocation->entry != nullptr) {
-    if (const int error = Thread_Data_Set(waiter_key, invocation)) return error;
+    ThreadImp* waiter = Thread_Current();  // Null for a master that is no thread, and cannot die.
+    if (waiter != nullptr && sched::set_data(waiter, waiter_key, invocation) != 0) return ENOMEM;
     invocation->awaited = true;
     const int error =
         sched::park(&invocation->waiters, sched::State::kThread, sched::deadline_after(timeout));
     invocation->awaited = false;
-    Thread_Data_Set(waiter_key, nullptr);
+    if (waiter != nullptr) sched::set_data(waiter, waiter_key, nullptr);
     if (error != 0) return error;
   }
   if (status != nullptr) *status = invocation->status;

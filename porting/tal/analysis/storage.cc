@@ -33,8 +33,7 @@ class Storage {
           !shape.is_pointer() && (shape.is_array || shape.type.kind == Kind::kStruct);
       const bool is_string_value =
           variable->formal >= 0 && !shape.is_pointer() && shape.type.kind == Kind::kString;
-      variable->addressed |=
-          is_whole || is_string_value || shape.is_volatile || variable->is_equivalence;
+      variable->addressed |= is_whole || is_string_value || shape.is_volatile;
       if (variable->over != nullptr) variable->over->addressed = true;
     }
     const auto visit = [&](const Expr& expr) { survey(expr, routine); };

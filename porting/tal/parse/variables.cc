@@ -162,6 +162,7 @@ void Parser::equivalence(Declarator declarator) {
 
   Variable& variable = new_variable(declarator.name, shape);
   variable.is_equivalence = true;
+  variable.addressed = true;
   variable.over = old;
   variable.offset = offset - offset_of_zero(shape);
   if (old == nullptr && (variable.offset < 0 || variable.offset + shape.size() > UINT16_MAX)) {

@@ -4,11 +4,29 @@
 
 #include <cstdint>
 
+#include "gthread/memory/leaks.h"
 #include "undertaker/slab.h"
 
 namespace undertaker {
+namespace {
 
+using gthread::internal::Placement;
 using gthread::internal::round_up;
+
+// Writable, so that it counts against a data limit and strict overcommit as the areas will.
+void* map(size_t bytes, Placement placement) {
+  if (placement == Placement::kBelow2GiB) {
+    // That knows where a low mapping is least in the heap's way.
+    char* start = gthread::internal::map_pages(bytes, placement);
+    gthread::tools::leaks::remove_root(start);  // Parts of it may become guards.
+    return start;
+  }
+  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return start == MAP_FAILED ? nullptr : start;
+}
+
+}  // namespace
 
 bool Reserve::cover(size_t threads, size_t areas) {
   threads = round_up(threads + 1, kThreadsPerStep);
@@ -30,7 +48,7 @@ bool Reserve::draw() {
 }
 
 bool Reserve::resize(size_t bytes) {
-  const bool low = placement_ == gthread::internal::Placement::kBelow2GiB;
+  const bool low = placement_ == Placement::kBelow2GiB;
   void* start = start_;
   if (bytes < bytes_) {
     gthread::internal::unmap_pages(start_ + bytes, bytes_ - bytes);
@@ -42,12 +60,8 @@ bool Reserve::resize(size_t bytes) {
                 : MAP_FAILED;
   }
   if (start == MAP_FAILED) {
-    // Writable, so that it counts against a data limit and strict overcommit as the areas will.
-    start =
-        mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (low ? gthread::arch::kMapBelow2GiB : 0),
-             -1, 0);
-    if (start == MAP_FAILED) return false;
+    start = map(bytes, placement_);
+    if (start == nullptr) return false;
     if (bytes_ > 0) gthread::internal::unmap_pages(start_, bytes_);
   }
   start_ = static_cast<char*>(start);

@@ -20,6 +20,7 @@ gthread_library(
     deps = [
         ":file_name",
         "//porting/guardian:calls",
+        "//porting/guardian/processes",
     ],
 )
 

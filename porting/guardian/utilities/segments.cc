@@ -16,6 +16,7 @@
 #include "porting/guardian/calls/arguments.h"
 #include "porting/guardian/devices/volumes.h"
 #include "porting/guardian/messaging/descriptor.h"
+#include "porting/guardian/processes/subject.h"
 
 namespace guardian {
 
@@ -36,6 +37,7 @@ enum Allocation : short {
   kBadSize = 5,
   kNoSpace = 6,
   kNoSuchPin = 9,
+  kNotTheirs = 10,
   kIdInUse = 13,
   kAddressTaken = 15,
 };
@@ -89,8 +91,27 @@ Error open_swap_file(std::string_view name, Segment& segment) {
   return kOk;
 }
 
+std::string memory_name(int id) { return "guardian-segment-" + std::to_string(id); }
+
+// Finds another process's selectable segment among its descriptors.
+Allocation open_by_pin(int pin, int id, Segment& segment) {
+  namespace fs = std::filesystem;
+  const std::vector<Subject> owners = Subject::with_pins(pin, pin);
+  for (const Subject& owner : owners) {
+    std::error_code error;
+    for (fs::directory_iterator entry("/proc/" + std::to_string(owner.pid()) + "/fd", error), end;
+         entry != end; entry.increment(error)) {
+      if (fs::read_symlink(*entry, error) != "/memfd:" + memory_name(id) + " (deleted)") continue;
+      segment.file = Descriptor(open(entry->path().c_str(), O_RDWR | O_CLOEXEC));
+      segment.size = lseek(segment.file.get(), 0, SEEK_END);
+      if (segment.size > 0) return kAllocated;
+    }
+  }
+  return owners.empty() ? kNoSuchPin : kNotTheirs;
+}
+
 // Touching a page beyond the file, or one for which a disk has no room, would raise SIGBUS.
-Allocation provide_memory(Segment& segment) {
+Allocation provide_memory(int id, Segment& segment) {
   if (segment.is_read_only)
     return segment.size <= lseek(segment.file.get(), 0, SEEK_END) ? kAllocated : kBadSize;
   // Passing the limit would raise SIGXFSZ.
@@ -99,7 +120,7 @@ Allocation provide_memory(Segment& segment) {
     return kNoSpace;
   if (segment.file)
     return posix_fallocate(segment.file.get(), 0, segment.size) == 0 ? kAllocated : kNoSpace;
-  segment.file = Descriptor(memfd_create("guardian-segment", MFD_CLOEXEC));
+  segment.file = Descriptor(memfd_create(memory_name(id).c_str(), MFD_CLOEXEC));
   return segment.file && ftruncate(segment.file.get(), segment.size) == 0 ? kAllocated : kNoSpace;
 }
 
@@ -112,7 +133,7 @@ class Segments {
         segment.size > (segment.is_selectable() ? kMaxSelectableBytes : kMaxFlatBytes)) {
       return kBadSize;
     }
-    if (const Allocation outcome = provide_memory(segment)) return outcome;
+    if (const Allocation outcome = provide_memory(id, segment)) return outcome;
     const long long page = getpagesize();
     segment.size = (segment.size + page - 1) / page * page;
     if (const Allocation outcome =
@@ -212,7 +233,8 @@ short Guardian_SEGMENT_ALLOCATE_(Guardian_Value id, Guardian_Value size, Guardia
   if (!within(type, 0, 7)) return fail(kBadParameter, 6);
   if (!within(options, 0, 3) || options.value == kBaseIsInput) return fail(kBadParameter, 9);
   if (!within(id, 0, kMaxId)) return kBadId;
-  if (value_or(pin, kNone) != kNone) return kNoSuchPin;
+  const bool has_pin = value_or(pin, kNone) != kNone;
+  if (has_pin && (has_file || options.value != 0 || !is_word(pin))) return fail(kBadParameter, 5);
   if (size.value < 0) return kBadSize;
   if (max_size.value != 0 && max_size.value < size.value) return kBadSize;
 
@@ -228,7 +250,10 @@ short Guardian_SEGMENT_ALLOCATE_(Guardian_Value id, Guardian_Value size, Guardia
         .size = size.value, .base = address, .is_read_only = (type.value & kReadOnly) != 0};
     if (const Error error = has_file ? open_swap_file(*swap_name, segment) : kOk)
       return fail(kFileError, error);
-    return segments().allocate(id.value, std::move(segment), base);
+    const Allocation found =
+        has_pin ? open_by_pin(static_cast<std::uint16_t>(pin.value), id.value, segment)
+                : kAllocated;
+    return found != kAllocated ? found : segments().allocate(id.value, std::move(segment), base);
   });
 }
 
@@ -260,7 +285,8 @@ short Guardian_ALLOCATESEGMENT(Guardian_Value id, Guardian_Value size, Guardian_
   if (!given(id) || !within(id, 0, kMaxId)) return -1;
   // With no size, the low byte is a PIN to share with.
   if (!given(size) && given(pin_and_flags)) return kNotAllowed;
-  const Allocation outcome = segments().allocate(id.value, {.size = size.value}, {});
+  const Allocation outcome =
+      guarded(kNoSpace, [&] { return segments().allocate(id.value, {.size = size.value}, {}); });
   return outcome == kAllocated ? 0 : outcome == kIdInUse ? -1 : outcome == kBadSize ? -2 : -5;
 }
 

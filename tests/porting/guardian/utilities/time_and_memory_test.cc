@@ -202,4 +202,23 @@ BOOST_AUTO_TEST_CASE(segments_shared_by_name) {
   BOOST_TEST(SEGMENT_DEALLOCATE_(5) == 0);
 }
 
+BOOST_AUTO_TEST_CASE(a_segment_shared_by_pin) {
+  short handle[10];
+  short pin = 0;
+  char* base = nullptr;
+  PROCESSHANDLE_GETMINE_(handle);
+  PROCESSHANDLE_DECOMPOSE_(handle, , &pin);
+  BOOST_TEST(SEGMENT_ALLOCATE_(7, , , , , pin) == 10);
+  BOOST_TEST(SEGMENT_ALLOCATE_(7, , , , , 1) == 9);
+  BOOST_TEST_REQUIRE(SEGMENT_ALLOCATE_(7, 100, , , , , , &base) == 0);
+  BOOST_TEST_REQUIRE(SEGMENT_USE_(7) == 0);
+  const support::Outcome other = support::run_in_child([&] {
+    SEGMENT_DEALLOCATE_(7);
+    if (SEGMENT_ALLOCATE_(7, , , , , pin) == 0 && SEGMENT_USE_(7) == 0) base[99] = 'x';
+  });
+  BOOST_TEST(other.status == 0);
+  BOOST_TEST(base[99] == 'x');
+  BOOST_TEST(SEGMENT_DEALLOCATE_(7) == 0);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

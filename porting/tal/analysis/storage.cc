@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include "porting/tal/analysis/analysis.h"
 #include "porting/tal/tree/layout.h"
@@ -148,8 +149,10 @@ class Storage {
     Layout& layout = *area.layout;
     layout.is_area = true;
     layout.mode = program_.is_old() ? FieldAlign::kShared2 : FieldAlign::kAuto;
-    std::ranges::stable_partition(area.variables,
-                                  [](const Variable* variable) { return !variable->is_body; });
+    std::vector<Variable*> bodies;
+    std::ranges::copy_if(area.variables, std::back_inserter(bodies), &Variable::is_body);
+    std::erase_if(area.variables, [](const Variable* variable) { return variable->is_body; });
+    area.variables.insert(area.variables.end(), bodies.begin(), bodies.end());
     bool after_formal = false;
     for (Variable* variable : area.variables) {
       if (after_formal && variable->formal < 0 && area.in_segment)

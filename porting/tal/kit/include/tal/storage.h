@@ -131,6 +131,7 @@ class PackedBits {
   auto value() const { return operator Value().value(); }
   PackedBits operator[](std::ptrdiff_t index) const { return {word_, start_ + index * Bits}; }
 
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies the value.
   const PackedBits& operator=(const PackedBits& other) const {
     return *this = other.operator Value();
   }

@@ -31,6 +31,9 @@ extern "C" {
     fault("GTHREAD_SWITCH_", "the master is %d bytes below the swap origin, and has no swap area",
           cb->StackUsed);
   }
+  if (cb->StackUsed < 0 || cb->StackUsed != cb->StackOrigin - cb->StackStart) {
+    gthread::internal::fault_off_stack("GTHREAD_SWITCH_");
+  }
   if (swapper->Resize != nullptr) swapper->Resize(cb, swapper);
   const int32 room = GTHREAD_SWAPAREA_VALID(cb) ? cb->StackSize : 0;
   if (cb->StackUsed > room) {

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <threadimp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -55,8 +56,21 @@ void destroy(Package* package) {
   delete package;
 }
 
+// Only pthread_exit or pthread_cancel ends a kernel thread inside a thread, or ends the first one
+// and not the process.
+void report_lost_threads(const Scheduler& scheduler) {
+  const bool in_thread = scheduler.current != scheduler.master;
+  if (!in_thread && (gettid() != getpid() || scheduler.counts.living() == 0)) return;
+  // A notifier means that something outside, such as a worker's group, would wait for ever.
+  const auto report = in_thread && scheduler.notifiers.has_notifiers() ? fault : sched::warn;
+  report("pthread_exit or pthread_cancel",
+         "it has ended a kernel thread and all %zu of its threads; %s", scheduler.counts.living(),
+         in_thread ? "Thread_Terminate ends just one" : "call Thread_Run first");
+}
+
 void at_kernel_thread_exit(void* /*value*/) {
   Package* scheduler = own_package();
+  report_lost_threads(*scheduler);
   if (scheduler->notifiers.has_notifiers()) return;
   scheduler->notifiers.await_senders();
   const bool in_use = scheduler->counts.created - scheduler->counts.ended > 1 ||

@@ -42,6 +42,12 @@ void fault(const char* call, const char* cause, ...) {
   __builtin_trap();
 }
 
+void fault_off_stack(const char* call) {
+  fault(call,
+        "a thread has left its stack, by longjmp, swapcontext or a handler on a signal stack, and "
+        "has not come back");
+}
+
 void warn(const char* call, const char* cause, ...) {
   va_list arguments;
   va_start(arguments, cause);

@@ -7,7 +7,10 @@ namespace gthread::internal {
 [[noreturn, gnu::cold, gnu::format(printf, 2, 3)]] void fault(const char* call, const char* cause,
                                                               ...);
 
-// The same line, for trouble that the program survives.
+// For a thread that is found running on a stack that is not its own.
+[[noreturn, gnu::cold]] void fault_off_stack(const char* call);
+
+// The same line as a fault's, for trouble that the program survives.
 [[gnu::cold, gnu::format(printf, 2, 3)]] void warn(const char* call, const char* cause, ...);
 
 }  // namespace gthread::internal

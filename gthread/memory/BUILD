@@ -12,6 +12,7 @@ gthread_library(
         "//threadimp/debug:__pkg__",
         "//threadimp/offload:__pkg__",
         "//threadimp/personality/lwp:__pkg__",
+        "//threadimp/scheduler:__pkg__",
         "//undertaker:__pkg__",
     ],
     deps = ["//gthread/arch"],

@@ -1,15 +1,18 @@
 #include "gthread/memory/pages.h"
 
+#include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <ctime>
+#include <span>
 
 #include "gthread/memory/leaks.h"
 #include "gthread/memory/memcheck.h"
@@ -61,6 +64,33 @@ char* map_aligned(size_t bytes, Placement placement, size_t alignment) {
   return start + before;
 }
 
+bool install_guard(char* start, size_t bytes) {
+  // An emulator or a sandbox may accept advice and ignore it, so the first guard is tried out.
+  static constinit std::atomic<bool> is_proven = false;
+  if (madvise(start, bytes, kInstallGuard) == 0 &&
+      (is_proven ||
+       (madvise(start, arch::kPageBytes, MADV_POPULATE_READ) != 0 && errno == EFAULT))) {
+    is_proven.store(true, std::memory_order_relaxed);
+    return true;
+  }
+  return protect_guard(start, bytes);
+}
+
+// As glibc decides for a pthread's stack. GNU C's nested functions put code there.
+bool stacks_are_executable() {
+  const auto asks_for_it = [](dl_phdr_info* object, size_t /*size*/, void* /*unused*/) -> int {
+    return std::ranges::any_of(std::span(object->dlpi_phdr, object->dlpi_phnum),
+                               [](const auto& header) {
+                                 return header.p_type == PT_GNU_STACK &&
+                                        (header.p_flags & PF_X) != 0;
+                               })
+               ? 1
+               : 0;
+  };
+  static const bool executable = dl_iterate_phdr(asks_for_it, nullptr) != 0;
+  return executable;
+}
+
 }  // namespace
 
 char* map_pages(size_t bytes, Placement placement, size_t alignment) {
@@ -73,7 +103,9 @@ char* map_stack(size_t bytes, size_t guard_bytes, Placement placement, size_t al
   char* start = map_aligned(bytes, placement, alignment);
   if (start == nullptr) return nullptr;
   const int saved_errno = errno;
-  if (madvise(start, guard_bytes, kInstallGuard) != 0 && !protect_guard(start, guard_bytes)) {
+  // Where a security policy refuses this, the stack still serves all other code.
+  if (stacks_are_executable()) mprotect(start, bytes, PROT_READ | PROT_WRITE | PROT_EXEC);
+  if (guard_bytes > 0 && !install_guard(start, guard_bytes)) {
     unmap_pages(start, bytes);
     return nullptr;
   }

@@ -3,7 +3,10 @@ load("//tools:rules.bzl", "gthread_library")
 
 gthread_library(
     name = "cores",
-    srcs = glob(["*.cc"]),
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
     copts = PACKAGE_COPTS,
     visibility = [
         "//threadimp:__pkg__",

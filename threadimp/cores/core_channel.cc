@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <threadimp.h>
 
+#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <condition_variable>
@@ -15,7 +16,9 @@
 #include <mutex>
 #include <new>
 #include <optional>
+#include <utility>
 
+#include "threadimp/cores/fork.h"
 #include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/scheduler.h"
@@ -33,8 +36,10 @@ class Wait;
 }
 
 struct Thread_Core_Channel {
-  // The lock is held for a few nanoseconds, so a short spin beats putting a scheduler to sleep.
-  Thread_Core_Channel() { *mutex.native_handle() = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; }
+  Thread_Core_Channel();
+  Thread_Core_Channel(const Thread_Core_Channel&) = delete;
+  Thread_Core_Channel& operator=(const Thread_Core_Channel&) = delete;
+  ~Thread_Core_Channel();
 
   std::mutex mutex;
   internal::ItemRing items;
@@ -43,9 +48,19 @@ struct Thread_Core_Channel {
   internal::RefCount
       users;  // The client, and each wait: one that has been served may outlive the client.
   bool closed = false;
+  bool inherited = false;  // From the parent process.
+
+  // Among all channels, under `channels_mutex`.
+  Thread_Core_Channel* older = nullptr;
+  Thread_Core_Channel* newer = nullptr;
 };
 
 namespace {
+
+constinit std::mutex channels_mutex;
+constinit Thread_Core_Channel* newest_channel = nullptr;
+constinit std::atomic<size_t> running_workers = 0;
+constinit std::atomic<bool> has_lost_workers = false;
 
 void release(Thread_Core_Channel* channel, Lock& lock) {
   const bool last = channel->users.release();
@@ -65,7 +80,16 @@ class Wait final : public internal::Cleanup {
 
   void* item() { return item_.get(); }
 
-  // These three are called with the lock held.
+  // The rest are called with the lock held.
+
+  // In the child of a fork. A wait of a kernel thread that is gone must not be given items.
+  void after_fork() {
+    if (pthread_equal(kernel_thread_, pthread_self()) == 0) {
+      channel_->waiters.erase(place_);
+    } else if (has_lost_workers) {
+      finish(ECHILD);
+    }
+  }
 
   void finish(int result) {
     channel_->waiters.erase(place_);
@@ -119,6 +143,7 @@ class Wait final : public internal::Cleanup {
   Thread_Core_Channel* channel_;
   std::unique_ptr<std::byte[]> item_;
   std::list<Wait*>::iterator place_;
+  pthread_t kernel_thread_ = pthread_self();
   std::optional<int> result_;
   std::optional<sched::Notifier> notifier_;
   std::condition_variable finished_;  // For a kernel thread that has no scheduler.
@@ -127,6 +152,7 @@ class Wait final : public internal::Cleanup {
 int wait(Thread_Core_Channel* channel, Lock& lock, int operation, void* item, int64_t timeout) {
   if (sched::is_initialised() && sched::is_cancelled(sched::self())) return ECANCELED;
   if (timeout == 0) return ETIMEDOUT;
+  if (channel->inherited && has_lost_workers) return ECHILD;
   std::unique_ptr<Wait> wait;
   try {
     wait = std::make_unique<Wait>(channel);
@@ -151,7 +177,53 @@ Wait* first_waiting_to(int operation, const Thread_Core_Channel* channel) {
   return found ? channel->waiters.front() : nullptr;
 }
 
+// No channel may be half changed when the other kernel threads vanish.
+void before_fork() {
+  channels_mutex.lock();
+  for (auto* channel = newest_channel; channel != nullptr; channel = channel->older)
+    channel->mutex.lock();
+}
+
+void after_fork() {
+  for (auto* channel = newest_channel; channel != nullptr; channel = channel->older)
+    channel->mutex.unlock();
+  channels_mutex.unlock();
+}
+
+void in_child_of_fork() {
+  if (running_workers.exchange(0) > 0) has_lost_workers = true;
+  for (auto* channel = newest_channel; channel != nullptr; channel = channel->older) {
+    channel->inherited = true;
+    for (auto next = channel->waiters.begin(); next != channel->waiters.end();)
+      (*next++)->after_fork();
+  }
+  after_fork();
+}
+
 }  // namespace
+
+Thread_Core_Channel::Thread_Core_Channel() {
+  // The lock is held for a few nanoseconds, so a short spin beats putting a scheduler to sleep.
+  *mutex.native_handle() = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(before_fork, after_fork, in_child_of_fork);
+  const std::lock_guard lock(channels_mutex);
+  older = std::exchange(newest_channel, this);
+  if (older != nullptr) older->newer = this;
+}
+
+Thread_Core_Channel::~Thread_Core_Channel() {
+  const std::lock_guard lock(channels_mutex);
+  if (older != nullptr) older->newer = newer;
+  (newer != nullptr ? newer->older : newest_channel) = older;
+}
+
+void internal::note_workers_started(size_t count) {
+  running_workers += count;
+  has_lost_workers = false;
+}
+
+void internal::note_worker_ended() { --running_workers; }
 
 Thread_Core_Channel* internal::new_core_channel(size_t capacity, size_t item_size,
                                                 Discard discard) {

@@ -1,7 +1,7 @@
 #include <sched.h>
 #include <threadimp.h>
+#include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <condition_variable>
 #include <cstddef>
@@ -13,9 +13,11 @@
 #include <thread>
 #include <vector>
 
+#include "threadimp/cores/fork.h"
 #include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/options.h"
+#include "threadimp/scheduler/processors.h"
 #include "threadimp/scheduler/scheduler.h"
 #include "threadimp/sync/object.h"
 
@@ -31,6 +33,10 @@ struct Thread_Workers {
     Thread_Core_Channel_Free(ended);
   }
 
+  // True in the child of a fork. The workers are gone there, and one may have held the mutex.
+  [[nodiscard]] bool is_inherited() const { return process != getpid(); }
+
+  pid_t process = getpid();
   Thread_Workers_Options options{};
   Thread_Worker_Proc* proc = nullptr;
   void* argument = nullptr;
@@ -51,9 +57,8 @@ namespace {
 
 constexpr size_t kDefaultStack = 1 << 20;
 
-// The most that Linux can be built for. It refuses a set that is smaller than its own.
-constexpr int kMostProcessors = 8192;
-using ProcessorSet = std::array<cpu_set_t, kMostProcessors / CPU_SETSIZE>;
+using internal::kMostProcessors;
+using internal::ProcessorSet;
 
 thread_local const Thread_Workers* own_group = nullptr;
 
@@ -70,10 +75,12 @@ class Worker final : public internal::Cleanup {
       return;
     }
     const bool deadlocked = Thread_Run() == EDEADLK;
+    if (group_.is_inherited()) return;
     const std::lock_guard lock(group_.mutex);
     group_.notifiers[index_] = nullptr;
     group_.deadlocked |= deadlocked;
     if (--group_.running == 0) Thread_Core_Channel_Close(group_.ended);
+    internal::note_worker_ended();
   }
 
  private:
@@ -161,6 +168,7 @@ int start(Thread_Workers& group) {
   }
   group.running = group.kernel_threads.size();
   group.changed.wait(lock, [&] { return group.prepared == group.kernel_threads.size(); });
+  if (group.start_error == 0) internal::note_workers_started(group.running);
   group.released = true;
   group.changed.notify_all();
   return group.start_error;
@@ -205,6 +213,7 @@ size_t Thread_Workers_Count(const Thread_Workers* workers) {
 
 void Thread_Workers_Cancel(Thread_Workers* workers) {
   internal::require(workers, "group", __func__);
+  if (workers->is_inherited()) return;
   const std::lock_guard lock(workers->mutex);
   for (sched::Notifier* notifier : workers->notifiers) {
     if (notifier != nullptr) notifier->notify();
@@ -215,14 +224,16 @@ int Thread_Workers_Join(Thread_Workers* workers, int64_t timeout) {
   internal::require(workers, "group", __func__);
   if (own_group == workers) internal::fault(__func__, "a worker cannot wait for its own group");
   char nothing = 0;
-  const int result = Thread_Core_Channel_Receive(workers->ended, &nothing, timeout);
+  const int result =
+      Thread_Core_Channel_Receive(workers->ended, &nothing, workers->is_inherited() ? 0 : timeout);
+  if (workers->is_inherited()) return result == EPIPE ? 0 : ECHILD;
   if (result != EPIPE) return result;
   const std::lock_guard lock(workers->mutex);
   return workers->deadlocked ? EDEADLK : 0;
 }
 
 void Thread_Workers_Free(Thread_Workers* workers) {
-  if (workers == nullptr) return;
+  if (workers == nullptr || workers->is_inherited()) return;
   if (const std::lock_guard lock(workers->mutex); workers->running > 0) {
     internal::fault(__func__, "%zu of the workers have not ended", workers->running);
   }

@@ -1,37 +1,61 @@
 // What <threadimp/blocking.hpp> needs of the library.
 
+#include "threadimp/offload/blocking.h"
+
 #include <threadimp/blocking.h>
 
 #include <cerrno>
 #include <threadimp/blocking.hpp>
 
+#include "threadimp/cpp/failure.h"
 #include "threadimp/offload/frames.h"
+#include "threadimp/scheduler/exiting.h"
 
 namespace threadimp::detail {
+namespace {
 
-Errand* run_errand(Errand* call, Deadline deadline) {
-  struct Input {
-    Errand* call;
-  } const input{call};
-  const auto run = [](const void* copy, void* /*output*/) {
-    Errand& own = *static_cast<const Input*>(copy)->call;
-    try {
-      own.run();
-    } catch (...) {
-      own.failure = std::current_exception();
-    }
-  };
-  const auto discard = [](const void* copy, void* /*output*/) {
-    delete static_cast<const Input*>(copy)->call;
-  };
+struct Input {
+  Errand* call;
+};
+
+void run(const void* input, void* /*output*/) {
+  internal::watch_for_exit();
+  Errand& call = *static_cast<const Input*>(input)->call;
+  try {
+    call.run();
+  } catch (...) {
+    call.failure = internal::caught_failure("a blocking call");
+  }
+}
+
+void discard(const void* input, void* /*output*/) {
+  const std::unique_ptr<Errand> call(static_cast<const Input*>(input)->call);
+  if (call->failure)
+    internal::report_failure("a blocking call whose caller has left", call->failure);
+}
+
+template <typename Submit>
+Errand* carry_out(Errand* call, const char* name, Submit submit) {
   // The call cannot be repeated, so one made while unwinding is shielded from the start.
   std::optional<CancelShield> shield;
   if (std::uncaught_exceptions() > 0) shield.emplace();
-  const int error =
-      Thread_Call_Blocking(run, discard, &input, sizeof input, nullptr, 0, deadline.timeout());
-  if (error != 0) throw_error(error, "threadimp::call_blocking");
+  if (const int error = submit(Input{call})) throw_error(error, name);
   if (!call->failure) return call;
   std::rethrow_exception(std::unique_ptr<Errand>(call)->failure);
+}
+
+}  // namespace
+
+Errand* await_errand(Errand* call) {
+  return carry_out(call, "threadimp::await_blocking", [](const Input& input) {
+    return internal::await_blocking({run, discard, &input, sizeof input, nullptr, 0});
+  });
+}
+
+Errand* run_errand(Errand* call, Deadline deadline) {
+  return carry_out(call, "threadimp::call_blocking", [=](const Input& input) {
+    return Thread_Call_Blocking(run, discard, &input, sizeof input, nullptr, 0, deadline.timeout());
+  });
 }
 
 void refuse_frame_words(const void* object, std::size_t size, const char* call) {

@@ -10,6 +10,7 @@
 #include <threadimp/io.hpp>
 #include <utility>
 
+#include "threadimp/cpp/closer.h"
 #include "threadimp/io/retry.h"
 #include "threadimp/io/streams.h"
 #include "threadimp/scheduler/owner.h"
@@ -32,6 +33,7 @@ struct Descriptor::Record {
   int fd;
   internal::RefCount references{};
   sched::Owner owner{};
+  internal::Closer* closer = nullptr;  // The owner's.
 };
 
 namespace {
@@ -107,17 +109,27 @@ Descriptor& Descriptor::operator=(const Descriptor& other) noexcept {
 
 Descriptor::~Descriptor() {
   if (!record_->references.release()) return;
-  if (const int fd = record_->take(); fd >= 0) Thread_Close(fd);
+  const int fd = record_->fd;
+  internal::Closer* closer = record_->closer;
+  // The last copy may be one that was left behind when the descriptor was handed on.
+  const bool is_foreign = closer != nullptr && !record_->owner.is_callers();
   delete record_;
+  if (fd >= 0 && is_foreign) closer->close(fd);
+  if (closer != nullptr) closer->release();
+  if (fd >= 0 && !is_foreign) internal::close_and_report(fd);
 }
 
 int Descriptor::attached() const {
   Record& record = *record_;
   if (!record.owner.is_claimed()) {
     detail::ensure_scheduler();
+    internal::Closer& closer = internal::Closer::own();
     if (const int error = Thread_Attach_Fd(record.fd)) {
       detail::throw_error(error, "threadimp::Descriptor");
     }
+    record.require_owner();
+    closer.retain();
+    record.closer = &closer;
   }
   record.require_owner();
   return record.fd;

@@ -1,7 +1,6 @@
 // The library's side of the C++ sync objects and channels.
 
 #include <threadimp.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -11,8 +10,7 @@
 #include <threadimp/sync.hpp>
 #include <threadimp/wait.hpp>
 
-#include "threadimp/cpp/exiting.h"
-#include "threadimp/scheduler/cleanup.h"
+#include "threadimp/scheduler/exiting.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/sync/item_ring.h"
 #include "threadimp/sync/ref_count.h"
@@ -33,15 +31,6 @@ struct Record : Shared {
     free = [](void* held) { Free(static_cast<Object*>(held)); };
   }
 };
-
-// A global's destructor may run while threads still wait for the object or hold it. When the first
-// kernel thread ends the process, those may be on any other kernel thread.
-bool may_be_in_use_at_exit() {
-  if (!internal::is_exiting()) return false;
-  return gettid() == getpid() ||
-         (sched::is_initialised() &&
-          (Thread_Next(nullptr) != nullptr || internal::Cleanup::any_for(sched::self())));
-}
 
 // Keeps it in reach, so that a leak checker has nothing to report.
 void leak(Record* record) {
@@ -95,7 +84,7 @@ void retain(Shared* shared) noexcept { static_cast<Record*>(shared)->handles.ret
 void release(Shared* shared) noexcept {
   auto* record = static_cast<Record*>(shared);
   if (!record->handles.release()) return;
-  if (may_be_in_use_at_exit()) return leak(record);
+  if (internal::may_be_in_use_at_exit()) return leak(record);
   record->free(record->made);
   delete record;
 }

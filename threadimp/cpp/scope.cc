@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "threadimp/cpp/task.h"
+#include "threadimp/scheduler/exiting.h"
 #include "threadimp/scheduler/interface.h"
 
 namespace threadimp {
@@ -42,12 +43,8 @@ void ScopeState::remove(Task* child) {
 bool ScopeState::take_exception(const std::exception_ptr& exception) {
   if (closed_) return false;
   cancel();
-  if (exception_ == nullptr) exception_ = exception;
+  failure_.add(exception, joiners_ > 0);
   return true;
-}
-
-void ScopeState::throw_any_exception() {
-  if (exception_ != nullptr) std::rethrow_exception(std::exchange(exception_, nullptr));
 }
 
 void ScopeState::cancel() {
@@ -63,7 +60,9 @@ void ScopeState::cancel() {
 // Children mostly end in order of age, so waiting for the youngest takes the fewest wake-ups.
 int ScopeState::wait(Deadline deadline) {
   while (youngest_ != nullptr) {
+    ++joiners_;
     const int result = Thread_Join(youngest_->running, deadline.timeout());
+    --joiners_;
     if (result != 0 && result != EINTR) return result;
   }
   return 0;
@@ -91,8 +90,10 @@ Scope::Scope()
     : ScopeHandle(new detail::ScopeState), uncaught_at_start_(std::uncaught_exceptions()) {}
 
 Scope::~Scope() noexcept(false) {
+  if (internal::is_exiting_from_thread()) return;
   const bool unwinding = std::uncaught_exceptions() > uncaught_at_start_;
   const int interruption = unwinding ? ECANCELED : family_->wait({});
+  const bool cuts_short = size() > 0 && !family_->is_cancelled();
   if (size() > 0) {
     cancel();
     const CancelShield shield;
@@ -101,9 +102,13 @@ Scope::~Scope() noexcept(false) {
     }
   }
   family_->close();
-  if (unwinding) return;
+  if (unwinding) {
+    family_->drop_any_exception();
+    return;
+  }
   family_->throw_any_exception();
   if (interruption == EDEADLK) detail::throw_error(EDEADLK, "threadimp::Scope");
+  if (cuts_short) internal::pass_on_cancellation(this);
 }
 
 bool Scope::join_for(Deadline deadline) const {

@@ -10,7 +10,8 @@
 #include <threadimp/thread.hpp>
 #include <utility>
 
-#include "threadimp/cpp/exiting.h"
+#include "threadimp/cpp/failure.h"
+#include "threadimp/scheduler/exiting.h"
 #include "threadimp/scheduler/interface.h"
 
 namespace threadimp::detail {
@@ -51,7 +52,7 @@ void clear(Task* task) {
 }
 
 [[gnu::noinline]] void keep_exception(Task* task) {
-  task->exception = std::current_exception();
+  task->exception = internal::caught_failure("a thread");
   task->outcome = Outcome::kException;
 }
 

@@ -10,6 +10,7 @@
 #include <exception>
 #include <threadimp/thread.hpp>
 
+#include "threadimp/cpp/failure.h"
 #include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/owner.h"
 #include "threadimp/sync/ref_count.h"
@@ -58,9 +59,11 @@ class Family {
 
   // False if the scope has gone, and cannot take it.
   bool take_exception(const std::exception_ptr& exception);
-  void throw_any_exception();
+  void throw_any_exception() { failure_.throw_if_any(); }
+  void drop_any_exception() { failure_.drop(); }
 
   void cancel();
+  [[nodiscard]] bool is_cancelled() const { return cancelled_; }
 
   // One wait after another, until there is no child or one fails.
   int wait(Deadline deadline);
@@ -74,7 +77,8 @@ class Family {
   Task* oldest_ = nullptr;
   Task* youngest_ = nullptr;
   size_t size_ = 0;
-  std::exception_ptr exception_;
+  internal::FirstFailure failure_{"a child of a threadimp::Scope"};
+  int joiners_ = 0;
   bool cancelled_ = false;
   bool closed_ = false;
 };

@@ -1,5 +1,6 @@
 #include <threadimp.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <exception>
@@ -8,6 +9,8 @@
 #include <threadimp/cores.hpp>
 #include <utility>
 
+#include "threadimp/cpp/failure.h"
+#include "threadimp/scheduler/exiting.h"
 #include "threadimp/scheduler/interface.h"
 
 namespace threadimp {
@@ -35,7 +38,9 @@ class detail::Crew {
 
   // 0 once the workers have ended, or the result of a failed wait.
   int wait(int64_t timeout) {
+    ++joiners_;
     const int result = Thread_Workers_Join(group_, timeout);
+    --joiners_;
     if (result != EDEADLK) return result;
     const std::lock_guard lock(mutex_);
     deadlocked_ = true;
@@ -46,12 +51,22 @@ class detail::Crew {
   void throw_any_failure() {
     const std::lock_guard lock(mutex_);
     if (std::exchange(reported_, true)) return;
-    if (exception_ != nullptr) std::rethrow_exception(exception_);
+    failure_.throw_if_any();
     if (deadlocked_) throw_error(EDEADLK, "threadimp::Workers");
+  }
+
+  // Once the workers have ended.
+  void drop_any_failure() { failure_.drop(); }
+
+  // True the first time.
+  bool cancel() {
+    Thread_Workers_Cancel(group_);
+    return !is_cancelled_.exchange(true);
   }
 
  private:
   static void work(size_t index, void* argument) {
+    internal::watch_for_exit();
     auto& workers = *static_cast<Crew*>(argument);
     try {
       workers.call_(workers.function_.get(), index);
@@ -59,8 +74,8 @@ class detail::Crew {
       return;
     } catch (...) {
       const std::lock_guard lock(workers.mutex_);
-      if (workers.exception_ == nullptr) workers.exception_ = std::current_exception();
-      Thread_Workers_Cancel(workers.group_);
+      workers.failure_.add(internal::caught_failure("a worker"), workers.joiners_ > 0);
+      workers.cancel();
     }
   }
 
@@ -68,8 +83,10 @@ class detail::Crew {
   Call call_;
   int uncaught_at_start_ = std::uncaught_exceptions();
   Thread_Workers* group_ = nullptr;
+  std::atomic<int> joiners_ = 0;
+  std::atomic<bool> is_cancelled_ = false;
   std::mutex mutex_;
-  std::exception_ptr exception_;
+  internal::FirstFailure failure_{"a worker"};
   bool deadlocked_ = false;
   bool reported_ = false;
 };
@@ -77,29 +94,37 @@ class detail::Crew {
 detail::Crew* detail::start_crew(const Thread_Workers_Options& options, void* function,
                                  void (*call)(const void*, size_t), void (*destroy)(void*)) {
   Crew::Function owned(function, destroy);
+  internal::watch_for_exit();
   return new Crew(options, std::move(owned), call);
 }
 
 Workers::~Workers() noexcept(false) {
+  if (internal::is_exiting_from_thread()) return;
   const std::unique_ptr<detail::Crew> workers(crew_);
   const bool unwinding = workers->is_unwinding();
   if (unwinding) cancel();
   int result = EINTR;
   while (result == EINTR) result = workers->wait(-1);
+  const bool cuts_short = result == ECANCELED && workers->cancel();
   if (result == ECANCELED) {
-    cancel();
     const CancelShield shield;
     for (result = EINTR; result == EINTR;) result = workers->wait(-1);
   }
+  if (result == ECHILD) return;  // The workers are the parent process's to wait for.
   if (result != 0) {
     sched::fault("threadimp::Workers", "cannot wait for them: %s", std::strerror(result));
   }
-  if (!unwinding) workers->throw_any_failure();
+  if (unwinding) {
+    workers->drop_any_failure();
+    return;
+  }
+  workers->throw_any_failure();
+  if (cuts_short) internal::pass_on_cancellation(this);
 }
 
 size_t Workers::size() const noexcept { return Thread_Workers_Count(crew_->group()); }
 
-void Workers::cancel() const noexcept { Thread_Workers_Cancel(crew_->group()); }
+void Workers::cancel() const noexcept { crew_->cancel(); }
 
 bool Workers::join_for(Deadline deadline) const {
   const int result =

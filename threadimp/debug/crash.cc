@@ -1,5 +1,7 @@
 #include "threadimp/debug/crash.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -22,10 +24,13 @@ namespace {
 using Action = struct sigaction;
 using Handler = void (*)(int, siginfo_t*, void*);
 
-// The program's own handler runs there too. Only what is touched takes memory.
-constexpr size_t kStackBytes = 2 * kBacktraceStackBytes;
+constexpr size_t kLeastStackBytes = 2 * kBacktraceStackBytes;
+constexpr size_t kMostStackBytes = 256 << 20;
+constexpr size_t kGuardBytes = 64 << 10;
 
+// Above its guard.
 [[gnu::tls_model("initial-exec")]] constinit thread_local char* crash_stack = nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local size_t crash_stack_bytes = 0;
 
 // A handler that the program installs later may pass signals on to the one that it replaced. So
 // each time that we step in front of another, it is with a new function, and no loop can form.
@@ -37,7 +42,8 @@ constinit std::atomic_flag claiming;
 // A signal stack of the program's own is seldom large enough for a backtrace.
 void call_with_room(auto report) {
   const auto tip = reinterpret_cast<uintptr_t>(gthread::arch::stack_pointer());
-  if (crash_stack == nullptr || tip - reinterpret_cast<uintptr_t>(crash_stack) < kStackBytes) {
+  if (crash_stack == nullptr ||
+      tip - reinterpret_cast<uintptr_t>(crash_stack) < crash_stack_bytes) {
     return report();
   }
   // Another signal would start again from the top of that stack, over this handler's frames.
@@ -48,11 +54,18 @@ void call_with_room(auto report) {
     (*static_cast<decltype(report)*>(function))();
     return 0;
   };
-  gthread::arch::call_on_stack(call, &report, crash_stack + kStackBytes);
+  gthread::arch::call_on_stack(call, &report, crash_stack + crash_stack_bytes);
 }
 
 bool explain(const siginfo_t& info, const ucontext_t& context) {
   if (info.si_code <= 0) return false;  // Sent, not caused.
+  const uintptr_t overrun =
+      reinterpret_cast<uintptr_t>(crash_stack) - reinterpret_cast<uintptr_t>(info.si_addr);
+  if (crash_stack != nullptr && overrun - 1 < kGuardBytes) {
+    sched::warn("stack overflow", "a signal handler has used up the signal stack of %zu bytes",
+                crash_stack_bytes);
+    return true;
+  }
   if (const std::optional overflow = find_overflow(info, context)) {
     call_with_room([&] { report(*overflow, context); });
     return true;
@@ -114,11 +127,32 @@ bool is_turned_off() {
   internal::fault("GTHREAD_CRASH_HANDLER", "unknown value \"%.100s\"; use on or off", setting);
 }
 
+// Every SA_ONSTACK handler of the program's moves to this stack, so it is as large as the one that
+// they would have had. Only what is touched takes memory, but all of it counts against a limit.
+size_t wanted_stack_bytes() {
+  const auto [low, high] = gthread::internal::kernel_thread_stack();
+  size_t bytes = std::min<size_t>(high - low, kMostStackBytes);
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) == 0) bytes = std::min<size_t>(bytes, limit.rlim_cur / 128);
+  }
+  return gthread::internal::round_up(std::max(bytes, kLeastStackBytes), gthread::arch::kPageBytes);
+}
+
+bool map_crash_stack(size_t bytes) {
+  char* guard = gthread::internal::map_stack(kGuardBytes + bytes, kGuardBytes,
+                                             gthread::internal::Placement::kAnywhere);
+  if (guard == nullptr) return false;
+  crash_stack = guard + kGuardBytes;
+  crash_stack_bytes = bytes;
+  return true;
+}
+
 void supply_signal_stack() {
   stack_t present{};
   sigaltstack(nullptr, &present);
   if ((present.ss_flags & SS_DISABLE) == 0) return;
-  const stack_t ours{.ss_sp = crash_stack, .ss_flags = 0, .ss_size = kStackBytes};
+  const stack_t ours{.ss_sp = crash_stack, .ss_flags = 0, .ss_size = crash_stack_bytes};
   sigaltstack(&ours, nullptr);
 }
 
@@ -134,9 +168,7 @@ void claim_crash_signal() {
 
 bool prepare_for_crashes() {
   if (is_turned_off()) return true;
-  crash_stack = gthread::internal::map_stack(kStackBytes, gthread::arch::kPageBytes,
-                                             gthread::internal::Placement::kAnywhere);
-  if (crash_stack == nullptr) return false;
+  if (!map_crash_stack(wanted_stack_bytes()) && !map_crash_stack(kLeastStackBytes)) return false;
   note_master_stack();
   claim_crash_signal();
   return true;
@@ -149,7 +181,7 @@ void release_crash_stack() {
   sigaltstack(nullptr, &present);
   const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
   if (present.ss_sp == stack && sigaltstack(&none, nullptr) != 0) return;  // It is in use.
-  gthread::internal::unmap_pages(stack, kStackBytes);
+  gthread::internal::unmap_pages(stack - kGuardBytes, kGuardBytes + crash_stack_bytes);
 }
 
 }  // namespace threadimp::debug

@@ -12,6 +12,7 @@ gthread_library(
         "//threadimp/personality/common:__pkg__",
     ],
     deps = [
+        "//threadimp/offload",
         "//threadimp/poller",
         "//threadimp/scheduler",
     ],

@@ -10,6 +10,7 @@
 #include "threadimp/io/descriptor_wait.h"
 #include "threadimp/io/own_poller.h"
 #include "threadimp/io/retry.h"
+#include "threadimp/io/socket_options.h"
 #include "threadimp/io/streams.h"
 #include "threadimp/poller/sys.h"
 #include "threadimp/scheduler/interface.h"
@@ -114,7 +115,7 @@ int Thread_Close(int fd) {
     if (io::own_poller().owns(fd)) return fail(EBADF);
     io::forget_descriptor(fd);
   }
-  return sys::close(fd);
+  return internal::close_or_linger(fd);
 }
 
 int Thread_Attach_Fd(int fd) {

@@ -5,6 +5,8 @@
 
 #include "threadimp/io/descriptor_wait.h"
 #include "threadimp/io/own_poller.h"
+#include "threadimp/io/socket_options.h"
+#include "threadimp/poller/sys.h"
 #include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::internal {
@@ -41,6 +43,24 @@ template <typename Wait>
   });
 }
 
+// A transfer with no timeout of its own has the socket's. An attached socket is asked only once.
+Deadline deadline_of_option(int fd, short events) {
+  const bool for_sending = events == POLLOUT;
+  const io::ReadHint& hint = io::own_poller().hint_for(fd);
+  if (for_sending ? hint.lacks_send_timeout : hint.lacks_receive_timeout) return kForever;
+  const Deadline deadline = socket_deadline(fd, for_sending);
+  if (deadline == kForever) io::own_poller().note_no_timeout(fd, for_sending);
+  return deadline;
+}
+
+// The error is the one that the blocking system call gives.
+[[gnu::noinline]] int await_option(int fd, short events, Deadline deadline) {
+  const int error = await_descriptor(fd, events, deadline, /*drained=*/true);
+  if (error != ETIMEDOUT) return error;
+  // The descriptor may be ready, with this thread's turn yet to come.
+  return sys::poll_now(fd, events) > 0 ? 0 : EAGAIN;
+}
+
 }  // namespace
 
 int begin_io(const char* call, int fd, Deadline deadline) {
@@ -52,6 +72,10 @@ int begin_io(const char* call, int fd, Deadline deadline) {
 }
 
 int await_descriptor(int fd, short events, Deadline deadline, bool drained) {
+  if (drained && deadline == kForever) {
+    const Deadline limit = deadline_of_option(fd, events);
+    if (limit != kForever) return await_option(fd, events, limit);
+  }
   return fail_if_closed_during(fd, [=] {
     const int error = io::park_on_descriptor(fd, events, deadline, drained);
     // There was no wait, so this counts as one more call.

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "threadimp/io/retry.h"
+#include "threadimp/io/socket_options.h"
 #include "threadimp/poller/sys.h"
 #include "threadimp/scheduler/interface.h"
 
@@ -77,7 +78,8 @@ int Thread_Accept(int fd, sockaddr* address, socklen_t* length, int64_t timeout)
 }
 
 int Thread_Connect(int fd, const sockaddr* address, socklen_t length, int64_t timeout) {
-  const Deadline deadline = deadline_after(timeout);
+  const Deadline deadline =
+      timeout < 0 ? internal::socket_deadline(fd, /*for_sending=*/true) : deadline_after(timeout);
   if (const int error = internal::begin_io(__func__, fd, deadline)) return fail(error);
   // EAGAIN is a local listener's full queue. Connecting again gives the outcome of an attempt.
   for (bool begun = false;; begun = true) {

@@ -9,6 +9,7 @@ gthread_library(
     visibility = [
         "//threadimp:__pkg__",
         "//threadimp/cpp:__pkg__",
+        "//threadimp/io:__pkg__",
     ],
     deps = [
         "//gthread/memory",

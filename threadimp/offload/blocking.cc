@@ -1,3 +1,5 @@
+#include "threadimp/offload/blocking.h"
+
 #include <threadimp.h>
 
 #include <algorithm>
@@ -8,8 +10,10 @@
 #include <new>
 #include <optional>
 
+#include "threadimp/offload/caller_state.h"
 #include "threadimp/offload/frames.h"
 #include "threadimp/offload/helper_pool.h"
+#include "threadimp/scheduler/exiting.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/scheduler.h"
 
@@ -19,13 +23,7 @@ namespace {
 // One call and its copies. The caller owns it, unless it leaves while the helper is at work.
 class BlockingCall final : public HelperPool::Job {
  public:
-  struct Request {
-    Thread_Blocking_Proc* proc;
-    Thread_Blocking_Proc* discard;
-    const void* input;
-    size_t input_size;
-    size_t output_size;
-  };
+  using Request = BlockingRequest;
 
   // Null if out of memory.
   static BlockingCall* create(const Request& request) {
@@ -46,8 +44,18 @@ class BlockingCall final : public HelperPool::Job {
     return finished_ ? error_ : error;
   }
 
+  // Leaves early only if the function has not begun.
+  int await_end() {
+    int error = EINTR;
+    while (error == EINTR) error = await(kForever);
+    if (finished_ || HelperPool::get()->take_back_if_queued(*this)) return error;
+    sched::park(&caller_, State::kBlockingCall, kForever, {}, sched::Interruptible::kNo);
+    return error_;
+  }
+
   void finish(void* output, size_t size) {
     if (size > 0) std::memcpy(output, output_.get(), size);
+    state_.give_back();
     delete this;
   }
 
@@ -68,7 +76,24 @@ class BlockingCall final : public HelperPool::Job {
     notifier_.emplace([](void* self) { static_cast<BlockingCall*>(self)->on_finished(); }, this);
   }
 
-  void run() override { proc_(input_.get(), output_.get()); }
+  void run() override {
+    // Nothing else unwinds this frame: an exception has no handler, and so stops where it is
+    // thrown.
+    struct Guard {
+      bool has_returned = false;
+      ~Guard() {
+        if (!has_returned)
+          fault("a blocking call", "pthread_exit or pthread_cancel has ended its helper");
+      }
+    } guard;
+    state_.enter();
+    proc_(input_.get(), output_.get());
+    guard.has_returned = true;
+    if (!is_in_blocking_call) {
+      fault("a blocking call", "it has returned in the child of a fork, where it has no caller");
+    }
+    state_.leave();
+  }
 
   void report(int error) override {
     error_ = error;
@@ -86,6 +111,7 @@ class BlockingCall final : public HelperPool::Job {
     delete this;
   }
 
+  CallerState state_;
   Thread_Blocking_Proc* proc_;
   Thread_Blocking_Proc* discard_;
   std::unique_ptr<void, Free> input_;
@@ -104,31 +130,26 @@ std::optional<Thread_Key> call_key() {
   return error == 0 ? std::optional(key) : std::nullopt;
 }
 
-int check(const Scheduler& scheduler, const BlockingCall::Request& request, int64_t timeout) {
+// `timeout` is absent for a caller that waits for the function to end.
+int check(const Scheduler& scheduler, const BlockingRequest& request,
+          std::optional<int64_t> timeout) {
   if (is_cancelled(scheduler.current)) return ECANCELED;
   // Only a timeout can take the master away from its frames.
-  const bool may_leave = scheduler.in_thread() || timeout >= 0;
+  const bool may_leave =
+      timeout ? scheduler.in_thread() || *timeout >= 0 : is_swapped(scheduler.current);
   if (may_leave && points_into_frames(request.input, request.input_size)) return EFAULT;
   return timeout == 0 ? ETIMEDOUT : 0;
 }
 
-}  // namespace
-}  // namespace threadimp::internal
-
-namespace internal = threadimp::internal;
-using internal::BlockingCall;
-
-int Thread_Call_Blocking(Thread_Blocking_Proc* proc, Thread_Blocking_Proc* discard,
-                         const void* input, size_t input_size, void* output, size_t output_size,
-                         int64_t timeout) {
-  const internal::Scheduler& scheduler = internal::scheduler(__func__);
+int make_call(const char* name, const BlockingRequest& request, std::optional<int64_t> timeout) {
+  const Scheduler& scheduler = internal::scheduler(name);
+  const auto& [proc, discard, input, input_size, output, output_size] = request;
   if (proc == nullptr || (input == nullptr && input_size > 0) ||
       (output == nullptr && output_size > 0)) {
     return EINVAL;
   }
-  const internal::Deadline deadline = threadimp::sched::deadline_after(timeout);
-  const BlockingCall::Request request{proc, discard, input, input_size, output_size};
-  const std::optional<Thread_Key> key = internal::call_key();
+  const Deadline deadline = sched::deadline_after(timeout.value_or(-1));
+  const std::optional<Thread_Key> key = call_key();
   BlockingCall* call = key ? BlockingCall::create(request) : nullptr;
   if (call == nullptr) {
     if (discard != nullptr) {
@@ -141,7 +162,7 @@ int Thread_Call_Blocking(Thread_Blocking_Proc* proc, Thread_Blocking_Proc* disca
   int error = check(scheduler, request, timeout);
   if (error == 0) error = Thread_Data_Set(*key, call);
   if (error == 0) error = call->start();
-  if (error == 0) error = call->await(deadline);
+  if (error == 0) error = timeout ? call->await(deadline) : call->await_end();
   Thread_Data_Set(*key, nullptr);
   if (error == 0) {
     call->finish(output, output_size);
@@ -149,6 +170,28 @@ int Thread_Call_Blocking(Thread_Blocking_Proc* proc, Thread_Blocking_Proc* disca
     call->abandon();
   }
   return error;
+}
+
+}  // namespace
+
+int await_blocking(const BlockingRequest& request) {
+  return make_call("Thread_Await_Blocking", request, std::nullopt);
+}
+
+}  // namespace threadimp::internal
+
+namespace internal = threadimp::internal;
+
+int Thread_Await_Blocking(Thread_Blocking_Proc* proc, const void* input, size_t input_size,
+                          void* output, size_t output_size) {
+  return internal::await_blocking({proc, nullptr, input, input_size, output, output_size});
+}
+
+int Thread_Call_Blocking(Thread_Blocking_Proc* proc, Thread_Blocking_Proc* discard,
+                         const void* input, size_t input_size, void* output, size_t output_size,
+                         int64_t timeout) {
+  return internal::make_call(__func__, {proc, discard, input, input_size, output, output_size},
+                             timeout);
 }
 
 int Thread_Set_Helper_Limit(unsigned limit) {

@@ -1,6 +1,7 @@
 #include "threadimp/offload/helper_pool.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,9 @@
 #include <csignal>
 #include <new>
 
+#include "threadimp/offload/caller_state.h"
+#include "threadimp/scheduler/exiting.h"
+#include "threadimp/scheduler/processors.h"
 #include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::internal {
@@ -17,6 +21,14 @@ namespace {
 constexpr std::chrono::seconds kIdleLife{10};
 
 constinit HelperPool* pool = nullptr;
+
+// Helpers are shared, and the kernel thread that starts one may be a pinned worker.
+void take_affinity_of_process() {
+  ProcessorSet allowed{};
+  if (sched_getaffinity(getpid(), sizeof allowed, allowed.data()) == 0) {
+    sched_setaffinity(0, sizeof allowed, allowed.data());
+  }
+}
 
 }  // namespace
 
@@ -44,6 +56,7 @@ int HelperPool::submit(Job& job) {
   }
   job.stage_ = Job::Stage::kQueued;
   job.scheduler_ = this_scheduler;
+  catch_write_signals(true);
   if (const int error = start_helpers(); error != 0 && helpers_ == 0) {
     withdraw(job);
     return error;
@@ -60,7 +73,17 @@ bool HelperPool::withdraw(Job& job) {
   }
   if (job.stage_ == Job::Stage::kQueued) queued_.erase(job.place_);
   job.stage_ = Job::Stage::kOutside;
+  note_job_gone();
   return true;
+}
+
+bool HelperPool::take_back_if_queued(Job& job) {
+  const std::lock_guard lock(mutex_);
+  return job.stage_ == Job::Stage::kQueued && withdraw(job);
+}
+
+void HelperPool::note_job_gone() {
+  if (queued_.empty() && running_.empty()) catch_write_signals(false);
 }
 
 int HelperPool::start_helpers() {
@@ -69,14 +92,12 @@ int HelperPool::start_helpers() {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  sigset_t blocked;
-  sigfillset(&blocked);
-  // A crash whose signal is blocked kills the process without calling its handler.
-  for (const int crash : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, crash);
+  const sigset_t blocked = idle_signal_mask();
   sigset_t mask;
   pthread_sigmask(SIG_SETMASK, &blocked, &mask);
   const auto start = [](void* self) -> void* {
     pthread_setname_np(pthread_self(), "blocking call");
+    take_affinity_of_process();
     static_cast<HelperPool*>(self)->serve();
     return nullptr;
   };
@@ -109,8 +130,10 @@ void HelperPool::serve() {
       job->dispose();
       lock.lock();
       running_.erase(place);
+      note_job_gone();
     } else {
       running_.erase(job->place_);
+      note_job_gone();
       job->stage_ = Job::Stage::kOutside;
       job->report(0);
     }
@@ -134,7 +157,9 @@ void HelperPool::in_child_of_fork() {
     }
     jobs->clear();
   }
+  pool->note_job_gone();
   pool->helpers_ = 0;
+  is_in_blocking_call = false;
   // It still counts the parent's helpers as waiters, so it can be neither used nor destroyed.
   new (&pool->has_work_) std::condition_variable;
   after_fork();

@@ -51,12 +51,16 @@ class HelperPool {
     return withdraw(job);
   }
 
+  // True if the job had not begun, and now never will.
+  bool take_back_if_queued(Job& job);
+
  private:
   static void before_fork();
   static void after_fork();
   static void in_child_of_fork();
 
   bool withdraw(Job& job);
+  void note_job_gone();
   int start_helpers();
   void serve();
 

@@ -42,6 +42,14 @@ int Epoll::control(int operation, int fd, uint32_t events, uint32_t tag) const {
   return epoll_ctl(epoll_fd_, operation, fd, &event) == 0 ? 0 : errno;
 }
 
+void Epoll::require_intact() const {
+  if (epoll_fd_ < 0) return;
+  const int error = control(EPOLL_CTL_MOD, timer_fd_, EPOLLIN, kOwnTag);
+  if (error != 0 && error != ENOMEM) {
+    fault("the poller", "its descriptors were closed behind its back: %s", std::strerror(error));
+  }
+}
+
 void Epoll::set_timer(sched::Deadline deadline) {
   const itimerspec setting{.it_interval = {}, .it_value = sched::to_timespec(deadline)};
   if (timerfd_settime(timer_fd_, TFD_TIMER_ABSTIME, &setting, nullptr) != 0) {

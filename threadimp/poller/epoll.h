@@ -35,8 +35,14 @@ class Epoll {
   // -1 while it is closed.
   [[nodiscard]] int fd() const { return epoll_fd_; }
   [[nodiscard]] bool owns(int fd) const {
-    return fd == epoll_fd_ || fd == event_fd_ || fd == timer_fd_;
+    if (fd != epoll_fd_ && fd != event_fd_ && fd != timer_fd_) return false;
+    require_intact();
+    return true;
   }
+
+  // Faults if the program has closed the descriptors, as closefrom does. Their numbers may by now
+  // be its own, and EBADF would blame the wrong one.
+  [[gnu::cold]] void require_intact() const;
 
   struct Batch {
     std::span<const epoll_event> events;

@@ -91,6 +91,7 @@ int Poller::prepare(int fd, short events, bool drained, WaitQueue& due) {
   descriptor.events = wanted;
   descriptor.registered = error == 0;
   descriptor.trusted = descriptor.registered && descriptor.attached;
+  if (error == EBADF || error == EINVAL) epoll_.require_intact();
   if (error != EPERM) return error;
   return (events & (POLLIN | POLLOUT | POLLRDNORM | POLLWRNORM)) != 0 ? kAlwaysReady : kNeverReady;
 }

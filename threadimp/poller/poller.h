@@ -63,6 +63,12 @@ class Poller final : public internal::EventSource {
 
   [[nodiscard]] const ReadHint& hint_for(int fd) const { return find(fd).hint; }
   void note_short_read(int fd) { descriptors_[fd].hint.note_short_read(); }
+  void note_no_timeout(int fd, bool for_sending) {
+    if (!find(fd).attached) return;
+    ReadHint& hint = descriptors_[fd].hint;
+    hint.lacks_send_timeout |= for_sending;
+    hint.lacks_receive_timeout |= !for_sending;
+  }
 
  private:
   struct Descriptor {

@@ -25,7 +25,9 @@ struct ReadHint {
 
   Kind kind = Kind::kAny;
   bool lacks_input = false;
-  bool reads_stop_early = false;
+  bool reads_stop_early : 1 = false;
+  bool lacks_receive_timeout : 1 = false;  // SO_RCVTIMEO has been found unset.
+  bool lacks_send_timeout : 1 = false;
 };
 
 }  // namespace threadimp::io

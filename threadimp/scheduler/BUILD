@@ -50,6 +50,7 @@ gthread_library(
         "//gthread:unchecked",
         "//gthread/arch",
         "//gthread/internal",
+        "//gthread/memory",
         "//gthread/tools",
         "//undertaker",
     ],

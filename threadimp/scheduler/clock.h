@@ -24,6 +24,9 @@ bool clock_is_replaced();
 int64_t replaced_clock_grace();
 void advance_replaced_clock(Deadline time);
 
+// Whether a replaced clock has moved since it was put in place.
+bool replaced_clock_has_moved();
+
 // Saturates at kForever.
 constexpr Deadline add_microseconds(Deadline time, int64_t microseconds) {
   return microseconds >= (kForever - time) / 1000 ? kForever : time + (microseconds * 1000);

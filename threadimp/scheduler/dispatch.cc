@@ -15,11 +15,15 @@ using internal::State;
 
 namespace {
 
+[[noreturn, gnu::cold, gnu::noinline]] void fault_in_thread(const ThreadImp* thread,
+                                                            const char* call) {
+  internal::require_on_own_stack(&thread->cb, gthread::arch::stack_pointer(), call);
+  internal::fault(call, "called from inside a thread; only the master may dispatch");
+}
+
 Scheduler& in_master(const char* call) {
   Scheduler& scheduler = internal::scheduler(call);
-  if (scheduler.current != scheduler.master) {
-    internal::fault(call, "called from inside a thread; only the master may dispatch");
-  }
+  if (scheduler.current != scheduler.master) fault_in_thread(scheduler.current, call);
   return scheduler;
 }
 

@@ -108,6 +108,10 @@ enum class Interruptible : bool { kNo, kYes };
 int park(WaitQueue* queue, State reason, Deadline deadline = kForever, WaitData data = {},
          Interruptible interruptible = Interruptible::kYes);
 
+// False where a wait would fault: without a scheduler, in a callback, or in a master that is too
+// deep. For a call that is allowed there, and would rather wait if it can.
+bool may_wait();
+
 // Ends the wait of a thread or watch with a result of 0 to 255. A thread goes to the back of its
 // priority.
 void wake(ThreadImp* waiter, int result);

@@ -16,6 +16,10 @@ namespace {
 // The package's own frames between a client's call and the switch do not count against the cushion.
 constexpr size_t kOwnFrames = 2 << 10;
 
+// A stack from makecontext may lie close enough below the origin to pass for very deep frames.
+// Beside a copy of so many bytes, asking where the real one ends costs little.
+constexpr int32 kSuspiciousDepth = 1 << 20;
+
 constexpr size_t kUndertakerStack = 48 << 10;
 
 // Apart, because a function that calls setjmp is optimised less.
@@ -61,6 +65,8 @@ bool start_scheduler(Scheduler& scheduler, size_t cushion) {
   scheduler.errno_slot = &errno;
   scheduler.exceptions = reinterpret_cast<ExceptionRecord*>(abi::__cxa_get_globals());
   scheduler.swapper.Resize = [](GThread_CB cb, GThread_Swapper* /*swapper*/) {
+    if (cb->StackUsed > kSuspiciousDepth)
+      require_on_own_stack(cb, cb->StackStart, "a wait or yield");
     this_scheduler->undertaker.fit_swap_area(cb);
   };
   return create_master(scheduler, cushion) && create_undertaker(scheduler);

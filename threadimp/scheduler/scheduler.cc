@@ -1,5 +1,7 @@
 #include "threadimp/scheduler/scheduler.h"
 
+#include "gthread/memory/pages.h"
+
 namespace threadimp::internal {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Scheduler* this_scheduler = nullptr;
@@ -17,6 +19,17 @@ void fault_bad_handle(const ThreadImp* thread, const char* call) {
   fault(call, "the thread at %p has ended, or %s", static_cast<const void*>(thread),
         this_scheduler->undertaker.blocks().owns(thread) ? "its control block is corrupt"
                                                          : "belongs to another kernel thread");
+}
+
+void require_on_own_stack(const GThread_CB_Template* cb, const char* tip, const char* call) {
+  const char* end = nullptr;
+  if (GTHREAD_STATIC(cb)) {
+    end = gthread::internal::static_base(cb);
+  } else if (const auto [low, high] = gthread::internal::kernel_thread_stack();
+             low <= cb->StackOrigin && cb->StackOrigin < high) {
+    end = low;
+  }
+  if (tip > cb->StackOrigin || tip < end) gthread::internal::fault_off_stack(call);
 }
 
 }  // namespace threadimp::internal

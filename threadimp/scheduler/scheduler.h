@@ -135,6 +135,10 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
 [[noreturn, gnu::cold]] void fault_outside_thread(const char* call);
 [[noreturn, gnu::cold]] void fault_bad_handle(const ThreadImp* thread, const char* call);
 
+// Faults if longjmp or swapcontext has taken a thread's stack pointer to `tip`. It is slow.
+[[gnu::cold]] void require_on_own_stack(const GThread_CB_Template* cb, const char* tip,
+                                        const char* call);
+
 inline Scheduler& scheduler(const char* call) {
   Scheduler* scheduler = this_scheduler;
   if (scheduler == nullptr) [[unlikely]] {

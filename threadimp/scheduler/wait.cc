@@ -36,9 +36,15 @@ int begin_wait(Scheduler& scheduler, ThreadImp* waiter, State reason, Deadline d
                                                 scheduler.counts.living_swapped());
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void fault_swapped_frames(const char* what) {
+  // From another stack, nearly everything seems to lie between the tip and the origin.
+  internal::require_on_own_stack(&self()->cb, gthread::arch::stack_pointer(), "a wait");
+  fault("a wait", "%s is in the frames of a swapped thread, which are away while it waits", what);
+}
+
 void refuse_swapped_frames(const Scheduler& scheduler, const void* object, const char* what) {
   if (internal::in_swapped_frames(scheduler, reinterpret_cast<uintptr_t>(object))) [[unlikely]] {
-    fault("a wait", "%s is in the frames of a swapped thread, which are away while it waits", what);
+    fault_swapped_frames(what);
   }
 }
 
@@ -57,6 +63,15 @@ int park(WaitQueue* queue, State reason, Deadline deadline, WaitData data,
   }
   if (const int error = begin_wait(scheduler, self, reason, deadline)) return error;
   return internal::block(scheduler, queue, reason, data, interruptible);
+}
+
+bool may_wait() {
+  constexpr int kFramesOfWait = 2 << 10;
+  const Scheduler* scheduler = internal::this_scheduler;
+  if (scheduler == nullptr || (scheduler->slow_reasons & internal::kInCallback) != 0) return false;
+  const ThreadImp* master = scheduler->master;
+  return scheduler->current != master || scheduler->counts.living_swapped() == 0 ||
+         gthread::arch::stack_pointer() > master->cb.StackOrigin + kFramesOfWait;
 }
 
 int Watch::arm(WaitQueue* queue, State reason, Deadline deadline, WaitData data) {

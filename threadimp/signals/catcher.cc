@@ -12,6 +12,7 @@
 #include <new>
 #include <span>
 
+#include "threadimp/scheduler/exiting.h"
 #include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::internal {
@@ -249,4 +250,8 @@ int Thread_Signals_Wait(Thread_Signals* signals, int* number, int64_t timeout) {
   return signals->wait(number, threadimp::sched::deadline_after(timeout));
 }
 
-void Thread_Signals_Free(Thread_Signals* signals) { delete signals; }
+void Thread_Signals_Free(Thread_Signals* signals) {
+  if (signals != nullptr && threadimp::internal::may_be_in_use_at_exit() && !signals->is_idle())
+    return;
+  delete signals;
+}

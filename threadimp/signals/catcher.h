@@ -43,6 +43,9 @@ class SignalCatcher {
 
   [[nodiscard]] bool holds(int signal) const;
 
+  // Whether the caller could destroy it without a fault.
+  [[nodiscard]] bool is_idle() const { return owner_.is_callers() && waiters_.empty(); }
+
   // The next kept signal, or 0.
   int take();
 

@@ -204,7 +204,7 @@ function gthread_switch, 6
 .Loccupied:
         movslq  CB_STACK_USED(%r11), %rax
         test    %eax, %eax
-        jle     .Lvacant
+        jle     .Lnothing_below
         // One unsigned comparison finds an area that is too small or far too large.
         movslq  CB_STACK_SIZE(%r11), %r10
         lea     SWAP_AREA_SLACK(%rax), %r8
@@ -247,9 +247,17 @@ function gthread_switch, 6
         // A master that has gone below the origin is in the way like any swapped thread.
         testb   $TRAIT_MAIN, CB_TRAITS(%rdi)
         jz      .Lvacant
+        cmpl    $0, CB_STACK_USED(%rdi)
+        jle     .Lvacant
         mov     %rdi, %r11
         mov     %rdi, SWAPPER_OCCUPANT(%rcx)
         jmp     .Loccupied
+.Lnothing_below:
+        // Only the master may be above the origin. gthread_fit_occupant faults for any other.
+        jz      .Lvacant
+        testb   $TRAIT_MAIN, CB_TRAITS(%r11)
+        jnz     .Lvacant
+        jmp     .Lresize
 .Lto_master:
         testb   $TRAIT_MAIN, CB_TRAITS(%rsi)
         jz      gthread_fault_switch

@@ -300,18 +300,21 @@ BOOST_AUTO_TEST_CASE(a_pointer_to_the_callers_frames_is_refused) {
   BOOST_CHECK_EQUAL(call(nullptr), EINVAL);
 }
 
-BOOST_AUTO_TEST_CASE(helpers_take_no_signals) {
-  BOOST_CHECK_EQUAL(call([](const void*, void*) {
-                      sigset_t mask;
-                      pthread_sigmask(SIG_BLOCK, nullptr, &mask);
-                      entered = sigismember(&mask, SIGTERM) + sigismember(&mask, SIGPIPE);
-                    }),
-                    0);
-  BOOST_CHECK_EQUAL(entered, 2);
-}
-
 // ThreadSanitizer lets no kernel thread start in the child of a process that has several.
 #ifndef __SANITIZE_THREAD__
+BOOST_AUTO_TEST_CASE(idle_helpers_take_no_signals) {
+  const support::Outcome child = support::run_in_child([] {
+    if (call([](const void*, void*) {}) != 0) _exit(1);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &only, nullptr);
+    kill(getpid(), SIGTERM);
+    _exit(sigwaitinfo(&only, nullptr));
+  });
+  BOOST_CHECK_EQUAL(child.status, SIGTERM);
+}
+
 BOOST_AUTO_TEST_CASE(a_forked_child_fails_the_calls_under_way_and_makes_new_ones) {
   Thread_Set_Helper_Limit(1);
   std::array<int, 2> results{};

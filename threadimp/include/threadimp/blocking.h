@@ -3,10 +3,9 @@
  *
  *   static void measure(const void* path, void* status) { stat(path, status); }
  *   ...
- *   Thread_Call_Blocking(measure, NULL, path, strlen(path) + 1, &status, sizeof status, timeout);
+ *   Thread_Await_Blocking(measure, path, strlen(path) + 1, &status, sizeof status);
  *
- * The helper works on copies, because a swapped caller's frames are away meanwhile, and because a
- * caller that times out, is cancelled or is killed goes at once while the helper carries on. */
+ * The helper works on copies, because a swapped caller's frames are away meanwhile. */
 
 #ifndef THREADIMP_BLOCKING_H_
 #define THREADIMP_BLOCKING_H_
@@ -18,17 +17,26 @@
 extern "C" {
 #endif
 
-/* It runs with signals blocked and no scheduler. Both copies are aligned as by malloc. */
+/* It runs with the caller's signal mask, errno and floating-point control, and no scheduler. Both
+ * copies are aligned as by malloc. */
 typedef void Thread_Blocking_Proc(const void* input, void* output);
 
-/* Calls `proc` with a copy of the input and a zeroed output, and then copies the output back. Calls
- * start in order, as helpers come free.
+/* Calls `proc` with a copy of the input and a zeroed output, and then copies back the output and
+ * errno. Calls start in order, as helpers come free. Once `proc` has begun the caller waits for it,
+ * even if it is cancelled. So the input may point to anything that outlives this call, except the
+ * locals of a swapped caller. A word of it that does is refused, so zero its unused bytes.
+ *
+ * Returns 0 if `proc` has run. Otherwise ECANCELED; EFAULT for such a word; EINVAL; ENOMEM; EMFILE;
+ * EAGAIN if no helper can be started; or ECHILD in the child of a fork made meanwhile. */
+int Thread_Await_Blocking(Thread_Blocking_Proc* proc, const void* input, size_t input_size,
+                          void* output, size_t output_size);
+
+/* The same, but a caller that times out or is cancelled leaves at once while `proc` runs on.
  *
  * Whatever the input points to must outlive `proc`. A word of it that points into the caller's
  * frames is refused, unless that is the master with no timeout. So zero its unused bytes.
  *
- * Returns 0; the result of a failed wait; EFAULT for such a word; EINVAL; ENOMEM; EMFILE; EAGAIN if
- * no helper can be started; or ECHILD in the child of a fork made meanwhile.
+ * Returns as Thread_Await_Blocking does, or the result of a failed wait.
  *
  * `discard`, which may be NULL, frees what the input and output own when the caller cannot. It is
  * called once, on either kernel thread, after a kill or any failure but EINVAL and ECHILD. By then

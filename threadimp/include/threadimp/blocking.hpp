@@ -1,6 +1,6 @@
 // Any callable on a helper kernel thread. Part of <threadimp/threadimp.hpp>.
 //
-//   auto bytes = threadimp::call_blocking([path] { return std::filesystem::file_size(path); });
+//   auto bytes = threadimp::await_blocking([path] { return std::filesystem::file_size(path); });
 
 #ifndef THREADIMP_BLOCKING_HPP_
 #define THREADIMP_BLOCKING_HPP_
@@ -26,7 +26,8 @@ struct Errand {
   std::exception_ptr failure;
 };
 
-// Takes the errand over, and gives it back only if it has run and thrown nothing.
+// These take the errand over, and give it back only if it has run and thrown nothing.
+Errand* await_errand(Errand* errand);
 Errand* run_errand(Errand* errand, Deadline deadline);
 
 // As refuse_local_words, for the frames of a caller of any kind.
@@ -46,37 +47,55 @@ struct ErrandFor final : Errand {
     }
   }
 
+  template <auto RefuseWords>
+  void refuse(const char* call) const {
+    refuse_locals<RefuseWords>(function, call);
+    std::apply([&](const auto&... each) { (refuse_locals<RefuseWords>(each, call), ...); },
+               arguments);
+  }
+
   F function;
   std::tuple<Args...> arguments;
   std::optional<std::conditional_t<std::is_void_v<Result>, char, Result>> result;
 };
 
+template <typename F, typename... Args>
+auto make_errand(F&& function, Args&&... arguments) {
+  ensure_scheduler();
+  return std::make_unique<ErrandFor<ResultOf<F, Args...>, std::decay_t<F>, std::decay_t<Args>...>>(
+      std::forward<F>(function), std::forward<Args>(arguments)...);
+}
+
 }  // namespace detail
 
 // Moves or copies the function and its arguments to the heap, has a helper call it, and gives its
-// result or throws its exception. Capture by value: what can be seen to point into the calling
-// thread's frames is EFAULT.
+// result and errno or throws its exception. What can be seen to point into a swapped caller's
+// frames is EFAULT.
 //
-// The caller leaves at once on cancellation, the deadline (ETIMEDOUT) or Thread_Ready (EINTR). A
-// call that has begun then runs on, and the helper destroys it and its result.
+// Once the function has begun the caller waits for it, so it may use whatever outlives this call.
+// A cancellation is then noticed by the caller's next wait.
+template <typename F, typename... Args>
+  requires detail::Spawnable<F, Args...>
+detail::ResultOf<F, Args...> await_blocking(F&& function, Args&&... arguments) {
+  auto errand = detail::make_errand(std::forward<F>(function), std::forward<Args>(arguments)...);
+  errand->template refuse<detail::refuse_local_words>("threadimp::await_blocking");
+  errand.reset(static_cast<decltype(errand.get())>(detail::await_errand(errand.release())));
+  if constexpr (!std::is_void_v<detail::ResultOf<F, Args...>>) return std::move(*errand->result);
+}
+
+// The same, but the caller leaves at once on cancellation, the deadline (ETIMEDOUT) or Thread_Ready
+// (EINTR). A call that has begun then runs on, and the helper destroys it and its result. So it
+// must own all that it uses: what can be seen to point into any calling thread's frames is EFAULT.
 template <typename F, typename... Args>
   requires detail::Spawnable<F, Args...>
 detail::ResultOf<F, Args...> call_blocking_for(Deadline deadline, F&& function,
                                                Args&&... arguments) {
-  using Result = detail::ResultOf<F, Args...>;
-  using Stored = detail::ErrandFor<Result, std::decay_t<F>, std::decay_t<Args>...>;
-  detail::ensure_scheduler();
-  auto errand =
-      std::make_unique<Stored>(std::forward<F>(function), std::forward<Args>(arguments)...);
+  auto errand = detail::make_errand(std::forward<F>(function), std::forward<Args>(arguments)...);
   if (Thread_Current() != nullptr || deadline.timeout() >= 0) {
-    const auto refuse = [](const auto&... each) {
-      (detail::refuse_locals<detail::refuse_frame_words>(each, "threadimp::call_blocking"), ...);
-    };
-    refuse(errand->function);
-    std::apply(refuse, errand->arguments);
+    errand->template refuse<detail::refuse_frame_words>("threadimp::call_blocking");
   }
-  errand.reset(static_cast<Stored*>(detail::run_errand(errand.release(), deadline)));
-  if constexpr (!std::is_void_v<Result>) return std::move(*errand->result);
+  errand.reset(static_cast<decltype(errand.get())>(detail::run_errand(errand.release(), deadline)));
+  if constexpr (!std::is_void_v<detail::ResultOf<F, Args...>>) return std::move(*errand->result);
 }
 
 template <typename F, typename... Args>

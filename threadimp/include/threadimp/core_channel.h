@@ -19,7 +19,9 @@ typedef struct Thread_Core_Channel Thread_Core_Channel;
 
 Thread_Core_Channel* Thread_Core_Channel_New(size_t capacity, size_t item_size);
 
-/* A scheduler needs descriptors to wait here, so these two may also return EMFILE or ENFILE. */
+/* A scheduler needs descriptors to wait here, so these two may also return EMFILE or ENFILE. In
+ * the child of a fork that has lost running workers, and has started none, they return ECHILD where
+ * they would wait on a channel that it has inherited. */
 int Thread_Core_Channel_Send(Thread_Core_Channel* channel, const void* item, int64_t timeout);
 int Thread_Core_Channel_Receive(Thread_Core_Channel* channel, void* item, int64_t timeout);
 

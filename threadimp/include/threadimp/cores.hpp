@@ -50,7 +50,8 @@ struct WorkerOptions {
 
 // Each worker calls function(index) as its first thread, a static one, and ends when all of its
 // threads have. They share one const copy of the function. An exception that leaves it cancels the
-// group; the first is thrown by join or by the destructor.
+// group; the first is thrown by join or by the destructor. Any that no join is waiting for is
+// written to stderr.
 class Workers {
  public:
   template <typename F>
@@ -72,8 +73,8 @@ class Workers {
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
 
-  // Waits for every worker, whatever happens. It cancels them if the caller is or gets cancelled,
-  // or if it runs because of an exception; in that last case it throws none.
+  // Waits for every worker, and cancels them and throws as ~Scope does. It does not wait when a
+  // thread has called exit, or in the child of a fork.
   ~Workers() noexcept(false);
 
   [[nodiscard]] std::size_t size() const noexcept;
@@ -81,7 +82,8 @@ class Workers {
   // Cancels each worker's first thread, and so the children of any Scope that it has.
   void cancel() const noexcept;
 
-  // These throw EDEADLK if a worker has left threads that could never wake.
+  // These throw EDEADLK if a worker has left threads that could never wake, and ECHILD in the
+  // child of a fork.
   void join() const { static_cast<void>(join_for({})); }
   [[nodiscard]] bool join_for(Deadline deadline) const;
   [[nodiscard]] bool join_until(Deadline deadline) const { return join_for(deadline); }

@@ -17,8 +17,8 @@
 namespace threadimp {
 
 // Owns a descriptor, which is attached on first use and closed with the last copy. It is a handle:
-// capture it by value. After that first use it belongs to one kernel thread, and faults if it is
-// used or closed on another; hand it over by way of release.
+// capture it by value. Until that first use it may be sent to any kernel thread. After it, it
+// belongs to one, and any other may only destroy copies; hand it over by way of release.
 //
 // The rules of <threadimp/io.h> hold. A failure throws std::system_error, and so does a missed
 // deadline (ETIMEDOUT) unless the call returns a bool.

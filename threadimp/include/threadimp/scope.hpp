@@ -54,7 +54,8 @@ class ScopeHandle {
 // A child that has ended costs nothing, so a scope may last as long as a server does.
 //
 // An exception that leaves a child, and that no handle to it can claim, cancels the scope. The
-// first is thrown by the next join or spawn, or by the destructor; others meanwhile are dropped.
+// first is thrown by the next join or spawn, or by the destructor. Any that no join is waiting
+// for is written to stderr.
 class Scope : public ScopeHandle {
  public:
   Scope();
@@ -63,6 +64,8 @@ class Scope : public ScopeHandle {
 
   // Waits for every child, whatever happens. It cancels them if the caller is or gets cancelled, if
   // they are deadlocked, or if it runs because of an exception; in that last case it throws none.
+  // In the first, a Scope that is a local then throws Cancelled, unless it had been cancelled
+  // itself. It does not wait when a thread has called exit.
   ~Scope() noexcept(false);
 
   [[nodiscard]] ScopeHandle handle() const { return *this; }

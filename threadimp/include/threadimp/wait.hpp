@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstdint>
 #include <exception>
+#include <type_traits>
 
 namespace threadimp {
 
@@ -19,7 +20,22 @@ namespace detail {
 // Thread_Module_Init, unless it has been done.
 void ensure_scheduler();
 
+// How long the package's clock has to run until a time point of another clock, which now reads
+// `reading`. Both are in nanoseconds.
+double microseconds_until(long double time, long double reading) noexcept;
+
 }  // namespace detail
+
+// Thread_Now as a std::chrono clock. Unlike steady_clock, it follows the virtual clock of a test.
+struct SchedulerClock {
+  using duration = std::chrono::microseconds;
+  using rep = duration::rep;
+  using period = duration::period;
+  using time_point = std::chrono::time_point<SchedulerClock>;
+  static constexpr bool is_steady = true;
+
+  static time_point now() noexcept { return time_point(duration(Thread_Now())); }
+};
 
 // Thrown by every wait of a cancelled thread, unless it is shielded or is already unwinding. It
 // ends the thread quietly. It is no std::exception, so a handler that logs errors and goes on lets
@@ -56,9 +72,14 @@ class Deadline {
   // A later change to the system clock does not move it.
   template <typename Clock, typename Duration>
   Deadline(std::chrono::time_point<Clock, Duration> time) {
-    using Wide = std::chrono::duration<long double, std::micro>;
-    after(static_cast<double>(
-        (Wide(time.time_since_epoch()) - Wide(Clock::now().time_since_epoch())).count()));
+    using Wide = std::chrono::duration<long double, std::nano>;
+    const long double point = Wide(time.time_since_epoch()).count();
+    const long double reading = Wide(Clock::now().time_since_epoch()).count();
+    if constexpr (std::is_same_v<Clock, SchedulerClock>) {
+      after(static_cast<double>((point - reading) / 1000));
+    } else {
+      after(detail::microseconds_until(point, reading));
+    }
   }
 
   static Deadline at_once() { return std::chrono::microseconds(0); }

@@ -45,11 +45,11 @@ size_t Thread_Workers_Count(const Thread_Workers* workers);
 void Thread_Workers_Cancel(Thread_Workers* workers);
 
 /* Waits, as on a channel between cores, until every worker has ended. Returns 0; EDEADLK if they
- * have ended but one left threads that could never wake; or the result of a failed wait. Faults in
- * one of the workers. */
+ * have ended but one left threads that could never wake; ECHILD in the child of a fork, which has
+ * no workers; or the result of a failed wait. Faults in one of the workers. */
 int Thread_Workers_Join(Thread_Workers* workers, int64_t timeout);
 
-/* Faults if a worker has not ended. NULL is ignored. */
+/* Faults if a worker has not ended, except in the child of a fork. NULL is ignored. */
 void Thread_Workers_Free(Thread_Workers* workers);
 
 #ifdef __cplusplus

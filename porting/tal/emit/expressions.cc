@@ -168,7 +168,13 @@ Code Emitter::operation(const Expr& expr, const Code& left, const Code& right) {
   if (op == "'<<'" || op == ">>") return infix(a, symbol, right, binding);
   const bool is_flagged = binding == Binding::kSum || op.size() == 1;
   const Form form = is_flagged ? Form::kField : Form::kExact;
-  if (op.size() > 1) return infix(applied("as_unsigned", a, policy), symbol, right, binding, form);
+  if (op.size() > 1) {
+    // The kit deletes % for every divisor that is not exactly an Int or an Int32.
+    return infix(
+        applied("as_unsigned", a, policy), symbol,
+        symbol == "%" && right.form != Form::kPlain ? exact(expr.operand(1), right) : right,
+        binding, form);
+  }
   if (!policy.empty())
     return infix(applied("untrapped", a, policy == "kWrap" ? "" : policy), op, right, binding,
                  form);

@@ -119,8 +119,9 @@ Stmt* Parser::while_statement() {
 Stmt* Parser::do_statement() {
   Stmt* stmt = new_stmt(StmtKind::kDoUntil, take().where);
   stmt->body = {statement()};
-  stmt->end =
-      expect("UNTIL", at(";") ? "with no semicolon before it" : "after the body of DO").where;
+  if (at(";") && tokens_.peek_raw(1).is("UNTIL"))
+    diagnostics_.error(take().where, "no semicolon may stand before UNTIL");
+  stmt->end = expect("UNTIL", "after the body of DO").where;
   stmt->value = build_.condition(expression());
   return stmt;
 }

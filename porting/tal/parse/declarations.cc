@@ -145,21 +145,30 @@ void Parser::defines() {
     const Token name = raw_name("the name of a DEFINE");
     Define& define = defines_.emplace_back();
     define.name = name.text;
-    if (tokens_.peek_raw().is("(")) {
-      do {
-        take_raw();
-        const Token parameter = raw_name("a parameter of a DEFINE");
-        if (std::ranges::count(define.parameters, parameter.key) != 0) {
-          fail(parameter.where, "DEFINE ", name.text, " already has a parameter ", parameter.text);
-        }
-        if (std::ssize(define.parameters) == limits::kDefineParameters) {
-          fail(parameter.where, "a DEFINE has at most ", limits::kDefineParameters, " parameters");
-        }
-        define.parameters.push_back(parameter.key);
-      } while (at(","));
-      expect(")");
+    Symbol symbol{&define, {}};
+    try {
+      if (tokens_.peek_raw().is("(")) {
+        do {
+          take_raw();
+          const Token parameter = raw_name("a parameter of a DEFINE");
+          if (std::ranges::count(define.parameters, parameter.key) != 0) {
+            fail(parameter.where, "DEFINE ", name.text, " already has a parameter ",
+                 parameter.text);
+          }
+          if (std::ssize(define.parameters) == limits::kDefineParameters) {
+            fail(parameter.where, "a DEFINE has at most ", limits::kDefineParameters,
+                 " parameters");
+          }
+          define.parameters.push_back(parameter.key);
+        } while (at(","));
+        expect(")");
+      }
+      expect("=", "before the text of the DEFINE");
+    } catch (const SourceError& error) {
+      // The text may hold semicolons, so it is read all the same.
+      diagnostics_.error(error.where, error.message);
+      symbol = {Broken{}, {}};
     }
-    expect("=", "before the text of the DEFINE");
     while (!tokens_.peek_raw().is("#")) {
       const Token& token = define.body.emplace_back(tokens_.take_raw());
       if (token.kind == TokenKind::kEnd || token.is("DEFINE")) {
@@ -169,7 +178,7 @@ void Parser::defines() {
       }
     }
     take_raw();
-    declare(name, {&define, {}});
+    declare(name, symbol);
   } while (accept(","));
   expect(";", "after the # of a DEFINE");
 }

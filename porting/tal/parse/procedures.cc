@@ -167,7 +167,11 @@ void Parser::body(Routine& routine, const Heading& heading) {
   attempt(false, [&] { trap_attribute(); });
   for (bool more = true; more;) {
     const bool parsed = attempt(true, [&] {
-      const Token& token = peek_statement();
+      const Token token = peek_statement();
+      if (token.kind == TokenKind::kName && at_word(token.key) && !at_data() && !token.is("EXEC") &&
+          tokens_.peek_raw(1).kind == TokenKind::kName) {
+        unexpected("a declaration or a statement");
+      }
       more = at_data() || token.is("LABEL") || token.is("ENTRY") || token.is("SUBPROC") ||
              token.is(";");
       if (more && !accept(";")) local_declaration();

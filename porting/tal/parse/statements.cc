@@ -78,7 +78,8 @@ Stmt* Parser::action() {
   }
   if (at_word("EXEC") && tokens_.peek_raw(1).is("SQL"))
     fail(token.where, "EXEC SQL is not supported: there is no embedded SQL");
-  if (token.is("PROC") || (at_type() && tokens_.peek_raw(1).is("PROC"))) {
+  if (token.is("PROC") ||
+      (at_type() && tokens_.peek_raw(tokens_.peek_raw(1).is("(") ? 4 : 1).is("PROC"))) {
     diagnostics_.fatal(token.where,
                        join("an END is missing in ", body_->routine->name, ", before this PROC"));
   }

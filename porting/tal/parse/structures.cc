@@ -43,9 +43,13 @@ void Parser::structure() {
   if (own != nullptr) {
     // For now the name stands for the layout, so that a pointer inside can refer to it.
     declare(item.name, {own, {}});
-    layout(*own);
-    attempt(false, [&] { finish_layout(*own); });
+    const bool is_sound = attempt(false, [&] {
+      layout(*own);
+      finish_layout(*own);
+    });
+    if (!is_sound) scopes_.innermost().insert_or_assign(item.name.key, Symbol{Broken{}, end.where});
     end = expect(";", "after the END of the structure");
+    if (!is_sound) return;
     if (is_template) return;
     scopes_.innermost().erase(item.name.key);
   }
@@ -93,13 +97,22 @@ Layout& Parser::new_layout(const Token& name, FieldAlign mode) {
 void Parser::layout(Layout& layout) {
   const Nested nested(*this);
   expect("BEGIN", "and the fields of the structure");
+  bool is_sound = true;
   while (!tokens_.peek_raw().is("END")) {
     const bool parsed = attempt(false, [&] {
+      if (at("PROC") || at("SUBPROC")) {
+        diagnostics_.fatal(
+            peek().where, join("the END of ", layout.name, " is missing before this ", peek().key));
+      }
+      if (!is_sound && at("BEGIN")) fail(peek().where);  // Of a substructure with a bad heading.
       if (!at("END") && !accept(";")) field(layout);
     });
     if (!parsed && tokens_.peek_raw().is(";")) take_raw();
+    is_sound = is_sound && parsed;
   }
-  take();
+  // With a field missing, whatever else is said of the structure would mislead.
+  const Location end = take().where;
+  if (!is_sound) fail(end);
 }
 
 void Parser::finish_layout(Layout& layout) {

@@ -68,8 +68,17 @@ void Parser::unexpected(std::string_view wanted) {
 
 Token Parser::expect(std::string_view word, std::string_view context) {
   if (at(word)) return take_raw();
-  unexpected(join(is_letter(word[0]) ? word : join('\'', word, '\''), context.empty() ? "" : " ",
-                  context));
+  const Token next = tokens_.peek_raw();
+  try {
+    unexpected(join(is_letter(word[0]) ? word : join('\'', word, '\''), context.empty() ? "" : " ",
+                    context));
+  } catch (const SourceError& error) {
+    // Where the next declaration plainly begins, nothing but the semicolon is missing.
+    if (word != ";" || !(at_data() || next.is("PROC") || next.is("SUBPROC") || next.is("BEGIN")))
+      throw;
+    diagnostics_.error(error.where, error.message);
+    return {TokenKind::kSymbol, ";", ";", previous_end_, next.switches};
+  }
 }
 
 Token Parser::take_name(std::string_view what) {
@@ -90,8 +99,15 @@ void Parser::skip_to_semicolon(int depth, bool declares) {
   for (int parentheses = 0;;) {
     const Token& token = tokens_.peek_raw();
     if (token.kind == TokenKind::kEnd) throw Abandoned{};
-    if (open_blocks_ <= depth && (token.is(";") || token.is("END"))) return;
+    if (open_blocks_ <= depth && token.is("END")) return;
+    // A structure's fields follow the semicolon of its heading.
+    if (open_blocks_ <= depth && token.is(";") && !(declares && tokens_.peek_raw(1).is("BEGIN")))
+      return;
     const Token skipped = take_raw();
+    if (declares && open_blocks_ == depth && skipped.kind == TokenKind::kName &&
+        scopes_.find(skipped.key) == nullptr) {
+      declare_broken(skipped);
+    }
     if (skipped.is("(") || skipped.is("[")) ++parentheses;
     if (skipped.is(")") || skipped.is("]")) --parentheses;
     if (declares && open_blocks_ == depth && parentheses <= 0 &&

@@ -23,9 +23,16 @@ Parser::Parser(Reader& reader, Program& program, Diagnostics& diagnostics)
 
 // unit = [ NAME id ";" ] { data | block | procedure }
 void Parser::unit() {
-  while (tokens_.peek_raw().kind != TokenKind::kEnd) {
+  for (bool is_lost = false; tokens_.peek_raw().kind != TokenKind::kEnd;) {
     open_blocks_ = 0;
-    if (!attempt(true, [&] { global_declaration(); })) take_raw();
+    is_lost = !attempt(true, [&] {
+      // After an END too many, the rest of the procedure is one mistake and not many.
+      const Token token = peek();
+      if (is_lost && !block_ && !at_data() && !token.is("PROC") && !token.is("BLOCK"))
+        fail(token.where);
+      global_declaration();
+    });
+    if (is_lost) take_raw();
   }
   if (block_) diagnostics_.error(tokens_.peek_raw().where, "END BLOCK is missing");
   check_forwards(program_.declared);

@@ -8,6 +8,12 @@ namespace talc {
 
 namespace {
 
+bool tests_indicator(const Expr* expr) {
+  return expr != nullptr &&
+         (expr->op == Op::kTestCode || expr->op == Op::kCarry || expr->op == Op::kOverflow ||
+          std::ranges::any_of(expr->operands, tests_indicator));
+}
+
 bool is_fixed_address(const Expr& expr) {
   if (expr.is_constant) return true;
   if (expr.op == Op::kCall || expr.op == Op::kAssign ||
@@ -203,7 +209,7 @@ void Parser::initializer(Variable& variable) {
     bytes.resize(size_of(shape.type));
     value = build_.text(bytes, value->where);
   }
-  if (variable.owner == nullptr && !is_fixed_address(*value)) {
+  if (variable.owner == nullptr && (!is_fixed_address(*value) || tests_indicator(value))) {
     fail(value->where,
          "a global's initial value must be a constant, or the address of an earlier global");
   }

@@ -10,6 +10,8 @@ load("@rules_shell//shell:sh_test.bzl", "sh_test")
         "*.py",
         "cases/*",
         "programs/*",
+        "rejected/*",
+        "unusual.tal",
     ]) + ["//porting/tal:prefix"],
     tags = ["once"],
 ) for test in glob(["test_*.py"])]

@@ -17,11 +17,42 @@ namespace {
 
 constexpr std::uint32_t kInput = POLLIN | POLLRDHUP;
 
-// Room for a full nowait depth of the largest requests, if net.core.wmem_max allows it.
-constexpr int kSocketBufferBytes = 1 << 20;
+// Linux doubles it. That is room for the largest message, if net.core.wmem_max allows so much.
+constexpr int kSocketBufferBytes = kMaxLargeCount;
 
-// Shared by all links: it is empty again before the next one reads.
-char arrivals[2 * (sizeof(Frame) + kMaxCount)];
+// Past this size, another system call or another part in one costs less than a copy.
+constexpr std::size_t kSmallPayload = 8192;
+
+// Shared by all links: each is done with them before the next one has its turn.
+alignas(Frame) char arrivals[sizeof(Frame) + kSmallPayload];
+alignas(Frame) char departure[sizeof(Frame) + (kSmallPayload / 4)];
+
+msghdr message_of(std::span<iovec> parts) {
+  msghdr message{};
+  message.msg_iov = parts.data();
+  message.msg_iovlen = parts.size();
+  return message;
+}
+
+ssize_t send_parts(int socket, std::string_view first, std::string_view second) {
+  constexpr int kFlags = MSG_DONTWAIT | MSG_NOSIGNAL;
+  if (first.size() + second.size() <= sizeof(departure)) {
+    second.copy(departure + first.copy(departure, first.size()), second.size());
+    return sys::send(socket, departure, first.size() + second.size(), kFlags);
+  }
+  iovec parts[] = {{const_cast<char*>(first.data()), first.size()},
+                   {const_cast<char*>(second.data()), second.size()}};
+  const msghdr message = message_of(parts);
+  return sys::sendmsg(socket, &message, kFlags);
+}
+
+// Into `room`, and what follows into the arrivals.
+ssize_t receive_parts(int socket, std::span<char> room, int flags) {
+  if (room.empty()) return sys::recv(socket, arrivals, sizeof(arrivals), flags);
+  iovec parts[] = {{room.data(), room.size()}, {arrivals, sizeof(arrivals)}};
+  msghdr message = message_of(parts);
+  return sys::recvmsg(socket, &message, flags);
+}
 
 }  // namespace
 
@@ -53,12 +84,9 @@ void Link::flush_all(Time deadline) {
   }
 }
 
-bool Link::attach(Descriptor socket) {
-  if (!events_.add(socket.get(), *this, kInput)) return false;
+void Link::attach(Descriptor socket) {
   setsockopt(socket.get(), SOL_SOCKET, SO_SNDBUF, &kSocketBufferBytes, sizeof(kSocketBufferBytes));
   socket_ = std::move(socket);
-  interest_ = kInput;
-  return true;
 }
 
 bool Link::has_hung_up() const { return sys::poll_now(socket_.get(), POLLRDHUP) != 0; }
@@ -77,12 +105,7 @@ void Link::detach() {
 
 // Returns how many bytes need not be sent again.
 std::size_t Link::transmit(std::string_view first, std::string_view second) {
-  iovec parts[] = {{const_cast<char*>(first.data()), first.size()},
-                   {const_cast<char*>(second.data()), second.size()}};
-  msghdr message{};
-  message.msg_iov = parts;
-  message.msg_iovlen = std::size(parts);
-  const ssize_t sent = sys::sendmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+  const ssize_t sent = send_parts(socket_.get(), first, second);
   if (sent >= 0) return sent;
   if (errno != EPIPE && errno != ECONNRESET) return 0;
   // Makes sure of a hang-up, even if the peer has shut only its reading side.
@@ -107,7 +130,7 @@ void Link::send(Frame frame, std::string_view payload) {
     return output_.append(header).append(payload), true;
   };
   if (!guarded(false, keep)) shutdown(socket_.get(), SHUT_RDWR);
-  update_interest();
+  watch();
 }
 
 void Link::flush() {
@@ -116,50 +139,50 @@ void Link::flush() {
     output_.erase(0, std::exchange(output_sent_, 0));
     if (output_.empty()) std::string().swap(output_);
   }
-  update_interest();
+  watch();
 }
 
-void Link::update_interest() {
+bool Link::watch() {
   const std::uint32_t wanted =
       (backlog() > backlog_limit_ ? 0 : kInput) | (backlog() > 0 ? std::uint32_t{POLLOUT} : 0);
-  if (wanted == interest_) return;
+  if (wanted == interest_) return true;
+  if (interest_ != 0) {
+    events_.change(socket_.get(), wanted);
+  } else if (!events_.add(socket_.get(), *this, wanted)) {
+    return shutdown(socket_.get(), SHUT_RDWR), false;
+  }
   if (((wanted ^ interest_) & POLLOUT) != 0) backlogged_ += backlog() > 0 ? 1 : -1;
   interest_ = wanted;
-  events_.change(socket_.get(), wanted);
+  return true;
 }
 
-// Returns how many bytes it handled. After 0 the link may be gone.
-std::size_t Link::receive(int flags) {
-  const std::span<char> place =
-      reader_.room().size() > sizeof(arrivals) ? reader_.room() : arrivals;
-  const ssize_t size = sys::recv(socket_.get(), place.data(), place.size(), flags);
-  if (size < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
-  const auto feed = [&] { return reader_.feed({place.data(), static_cast<size_t>(size)}, *this); };
-  if (size > 0 && guarded(false, feed)) return size;
+Link::Receipt Link::receive(int flags) {
+  const std::span<char> room = reader_.room();
+  const ssize_t result = receive_parts(socket_.get(), room, flags);
+  if (result < 0 && (errno == EAGAIN || errno == EINTR)) return {0, true};
+  const auto size = static_cast<std::size_t>(result);
+  const auto feed = [&] {
+    const std::size_t in_room = std::min(size, room.size());
+    return reader_.feed({room.data(), in_room}, *this) &&
+           reader_.feed({arrivals, size - in_room}, *this);
+  };
+  if (result > 0 && guarded(false, feed)) return {size, size < room.size() + sizeof(arrivals)};
   detach();
   on_closed();
-  return 0;
-}
-
-// Returns whether there may be more.
-bool Link::receive_all() {
-  // Enough to empty the socket, but a peer that keeps filling it cannot hold up the pass.
-  constexpr int kRounds = 4 * kSocketBufferBytes / sizeof(arrivals);
-  for (int round = 0; round < kRounds; ++round) {
-    if (receive(MSG_DONTWAIT) == 0) return false;
-  }
-  return true;
+  return {0, true};
 }
 
 bool Link::on_ready(std::uint32_t events) {
   if ((events & POLLOUT) != 0) flush();
-  // A read that does not fill its buffer has emptied the socket, but has not seen its end.
-  if ((events & POLLHUP) == 0 &&
-      ((events & POLLIN) == 0 || receive(MSG_DONTWAIT) < sizeof(arrivals))) {
-    return false;
+  if ((events & (POLLIN | POLLHUP)) == 0) return false;
+  // A cancellation or the end must be seen in the same pass as the requests before it. But a peer
+  // that keeps filling the socket cannot hold up the pass.
+  for (std::size_t total = 0; total < std::size_t{4} * kSocketBufferBytes;) {
+    const auto [size, is_short] = receive(MSG_DONTWAIT);
+    if (size == 0 || (is_short && (events & POLLHUP) == 0)) return false;
+    total += size;
   }
-  // A cancellation or the end must be seen in the same pass as the requests before it.
-  return receive_all();
+  return true;
 }
 
 }  // namespace guardian

@@ -20,7 +20,9 @@ class Link : private Events::Source, private FrameReader::Handler {
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
 
-  bool attach(Descriptor socket);
+  // The events attend to the socket from the first call of watch. If that fails, the open is lost.
+  void attach(Descriptor socket);
+  bool watch();
   void detach();
   [[nodiscard]] bool attached() const { return static_cast<bool>(socket_); }
 
@@ -51,11 +53,13 @@ class Link : private Events::Source, private FrameReader::Handler {
 
  private:
   bool on_ready(std::uint32_t events) override;
-  std::size_t receive(int flags);
-  bool receive_all();
+  struct Receipt {
+    std::size_t size;  // After 0 the link may be gone.
+    bool is_short;     // It has emptied the socket, but has not seen its end.
+  };
+  Receipt receive(int flags);
   std::size_t transmit(std::string_view first, std::string_view second);
   void flush();
-  void update_interest();
 
   static inline Link* newest_ = nullptr;
   static inline std::size_t backlogged_ = 0;

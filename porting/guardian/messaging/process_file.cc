@@ -50,7 +50,8 @@ std::optional<Error> ProcessFile::open(Process& process, std::string_view name, 
   const auto file = std::make_shared<ProcessFile>(process, *server, opening);
   Descriptor socket;
   if (const Error error = file->entry_.emplace(file->server_).connect(socket)) return error;
-  return file->attach(std::move(socket)) ? add_file(process, file) : kNoResources;
+  file->attach(std::move(socket));
+  return !file->is_nowait() || file->watch() ? add_file(process, file) : kNoResources;
 }
 
 void ProcessFile::send_open(Operation& operation) {
@@ -101,10 +102,10 @@ void ProcessFile::begin(Operation& operation) {
 
 // With nothing else to attend to, reading the one socket saves a system call.
 void ProcessFile::wait_alone(Operation& operation) {
-  if (!process_.events.parks_threads() && !any_backlog() && !process_.files.any_outstanding(true) &&
-      !process_.files.find(0)) {
-    while (!operation.done) receive_or_wait();
-  }
+  const bool is_alone = !process_.events.parks_threads() && !any_backlog() &&
+                        !process_.files.any_outstanding(true) && !process_.files.find(0);
+  if (operation.done || (!is_alone && watch())) return;
+  while (!operation.done) receive_or_wait();
 }
 
 Status ProcessFile::set_mode(Mode& mode) {
@@ -152,6 +153,14 @@ void ProcessFile::shut(short tape_disposition) {
   end_all(kNotOpen);
 }
 
+// Nothing can cancel an operation that has stopped the whole process.
+char* ProcessFile::place_for(const Frame& frame) {
+  const auto found = unanswered_.find(frame.id);
+  if (found == unanswered_.end() || process_.events.parks_threads()) return nullptr;
+  const Operation& operation = *found->second;
+  return operation.is_waited && frame.length <= operation.read_count ? operation.buffer : nullptr;
+}
+
 bool ProcessFile::on_frame(const Frame& frame, Payload payload) {
   if (frame.kind != Kind::kReply) return false;
   const auto found = unanswered_.find(frame.id);
@@ -161,7 +170,8 @@ bool ProcessFile::on_frame(const Frame& frame, Payload payload) {
   if (frame.length > operation.read_count) return false;
   // A parked thread's buffer may be away, or the thread may have been killed.
   if (!operation.is_waited || !process_.events.parks_threads()) {
-    payload.view().copy(operation.buffer, frame.length);
+    if (payload.view().data() != operation.buffer)
+      payload.view().copy(operation.buffer, frame.length);
   } else if (!guarded(false, [&] { return operation.input = payload.take(), true; })) {
     return end(operation, kNoResources), true;
   }

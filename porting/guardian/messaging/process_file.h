@@ -30,6 +30,7 @@ class ProcessFile final : public File, private Link {
   void shut(short tape_disposition) override;
   void wait_alone(Operation& operation) override;
 
+  char* place_for(const Frame& frame) override;
   bool on_frame(const Frame& frame, Payload payload) override;
   void on_other_version(std::uint8_t version) override;
   void on_closed() override;

@@ -122,7 +122,8 @@ void ReceiveFile::accept(Descriptor socket) {
     if (must_hold(socket)) return process_.held_openers.push_back(std::move(socket)), false;
     auto owned = std::make_unique<Opener>(*this, process_.events);
     Opener* opener = owned.get();
-    if (!opener->attach(std::move(socket))) return false;
+    opener->attach(std::move(socket));
+    if (!opener->watch()) return false;
     return openers_.emplace(opener, std::move(owned)).second;
   };
   if (!guarded(false, add)) return;

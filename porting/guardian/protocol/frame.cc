@@ -51,7 +51,7 @@ std::optional<OpenRequest> parse_open_request(std::string_view payload) {
 
 std::span<char> FrameReader::room() {
   if (gathered_ < sizeof(Frame)) return {};
-  return std::span(payload_.data(), payload_.size()).subspan(gathered_ - sizeof(Frame));
+  return std::span(place_, frame_.length).subspan(gathered_ - sizeof(Frame));
 }
 
 bool FrameReader::feed(std::string_view bytes, Handler& handler) {
@@ -78,12 +78,14 @@ bool FrameReader::feed(std::string_view bytes, Handler& handler) {
         bytes.remove_prefix(frame_.length);
         continue;
       }
-      payload_ = Bytes(frame_.length);
+      place_ = handler.place_for(frame_);
+      if (place_ == nullptr) place_ = (payload_ = Bytes(frame_.length)).data();
     }
     if (!gather(room())) break;
     gathered_ = 0;
     Bytes whole = std::move(payload_);  // An idle open keeps no buffer.
-    if (!handler.on_frame(frame_, Payload(whole.view(), &whole))) return false;
+    const Payload payload({place_, frame_.length}, whole.size() != 0 ? &whole : nullptr);
+    if (!handler.on_frame(frame_, payload)) return false;
   }
   return true;
 }

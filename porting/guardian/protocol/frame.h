@@ -102,6 +102,9 @@ class FrameReader {
     // False if the frame has no place here.
     virtual bool on_frame(const Frame& frame, Payload payload) = 0;
 
+    // Where to gather a payload that comes in parts, if it has a place that is sure to last.
+    virtual char* place_for(const Frame& /*frame*/) { return nullptr; }
+
     // The stream ends with a frame of that version.
     virtual void on_other_version(std::uint8_t /*version*/) {}
 
@@ -117,6 +120,7 @@ class FrameReader {
 
  private:
   Frame frame_;
+  char* place_ = nullptr;  // The handler's, or else `payload_`.
   Bytes payload_;
   std::size_t gathered_ = 0;  // Of the header and the payload.
 };

@@ -5,9 +5,11 @@
 // comparison, since waking an idle core costs both sides far more than either's own work; one row
 // uses two cores. Each measurement has new processes, and a warm-up that is not timed.
 //
-//   waited    WRITEREADX against READUPDATEX and REPLYX
+//   waited    WRITEREADX against READUPDATEXL and REPLYXL
 //   nowait    the same, with AWAITIOX on any file at both ends, as in the classic server loop
 //   parked    waited calls from a swapped thread at both ends, after Guardian_Park_Threads
+//
+// No call sends and receives 2 MiB, so that row is FILE_WRITE64_ and then FILE_READ64_.
 //
 // The idle opens are nowait opens of the same server, so both ends have them. With requests held,
 // each has a request outstanding that the server has read and does not answer.
@@ -43,7 +45,8 @@ struct Setup {
 };
 
 constexpr int kReceiveDepth = 4047;
-char buffer[57344];
+constexpr int kLargest = 2 << 20;
+alignas(64) char buffer[kLargest];
 
 void require(bool condition, const char* what) {
   if (condition) return;
@@ -83,7 +86,9 @@ double between_processes(const Setup& setup, const std::function<void()>& server
 
 template <class RoundTrip>
 double time_round_trips(const Setup& setup, RoundTrip round_trip) {
-  const int count = setup.size > 4096 || setup.two_cores ? 1500 : 6000;
+  const int count = setup.size == kLargest                 ? 60
+                    : setup.size > 4096 || setup.two_cores ? 1500
+                                                           : 6000;
   for (int i = 0; i < count / 10; ++i) round_trip();
   return bench::nanoseconds_per(count, [&] {
     for (int i = 0; i < count; ++i) round_trip();
@@ -129,14 +134,15 @@ void serve(bool nowait) {
                      ZSYS_VAL_OPENOPT_NOSYSTEMMSGS) == 0,
           "FILE_OPEN_");
   for (;;) {
-    unsigned short count = 0;
+    int count = 0;
     zsys_ddl_receiveinformation_def info;
     file = -1;
-    require(READUPDATEX(0, buffer, sizeof(buffer), &count) == CCE &&
-                (!nowait || AWAITIOX(&file, , &count) == CCE),
-            "READUPDATEX");
+    require(READUPDATEXL(0, buffer, sizeof(buffer), &count) == 0 &&
+                (!nowait || AWAITIOXL(&file, , &count) == 0),
+            "READUPDATEXL");
     FILE_GETRECEIVEINFO_(&info);
-    if (count > 0) REPLYX(buffer, count, , info.z_messagetag);
+    const bool is_read = info.z_iotype == ZSYS_VAL_RCV_IOTYPE_READ;
+    if (count > 0 || is_read) REPLYXL(buffer, is_read ? kLargest : count, , info.z_messagetag);
   }
 }
 
@@ -159,8 +165,13 @@ double request(const Setup& setup) {
     if (i < setup.held_requests) require(WRITEX(idle, "", 0) == CCE, "WRITEX");
   }
   return time_round_trips(setup, [&] {
-    unsigned short count = 0;
+    int count = 0;
     short any = -1;
+    if (setup.size == kLargest) {
+      return require(FILE_WRITE64_(file, buffer, kLargest) == 0 &&
+                         FILE_READ64_(file, buffer, kLargest, &count) == 0 && count == kLargest,
+                     "FILE_READ64_");
+    }
     require(WRITEREADX(file, buffer, setup.size, setup.size, &count) == CCE &&
                 (!nowait || (AWAITIOX(&any, , &count) == CCE && any == file)) &&
                 count == setup.size,
@@ -193,16 +204,17 @@ int main(int argc, char** argv) {
   setrlimit(RLIMIT_NOFILE, &descriptors);
 
   const bench::Suite suite("Guardian messaging", argc, argv);
-  const auto against_sockets = [&](const char* name, Setup setup) {
+  const auto against_sockets = [&](const char* name, Setup setup, double target = 1.15) {
     suite.compare(name, "ns", [&] { return guardian(setup); },
-                  {{"Unix socket", [&] { return bare_sockets(setup); }, bench::at_most(1.5)}});
+                  {{"Unix socket", [&] { return bare_sockets(setup); }, bench::at_most(target)}});
   };
   against_sockets("round trip, 64 B, waited", {64});
   against_sockets("round trip, 4 KiB, waited", {4096});
   against_sockets("round trip, 56 KiB, waited", {57344});
   against_sockets("round trip, 64 B, waited, two cores", {64, Style::kWaited, true});
-  against_sockets("round trip, 64 B, nowait", {64, Style::kNowait});
-  against_sockets("round trip, 64 B, parked", {64, Style::kParked});
+  against_sockets("round trip, 64 B, nowait", {64, Style::kNowait}, 1.5);
+  against_sockets("round trip, 64 B, parked", {64, Style::kParked}, 1.25);
+  against_sockets("round trip, 2 MiB, waited", {kLargest}, 1.25);
 
   const auto against_one_open = [&](const char* name, Setup setup) {
     suite.compare(

@@ -25,24 +25,47 @@ gthread_library(
     strip_include_prefix = "include",
 )
 
+# The layers, from the top. Each may include only those below it.
 gthread_library(
     name = "calls",
     srcs = glob([
-        "calls/*",
-        "devices/*",
-        "messaging/*",
+        "calls/*.cc",
         "*.cc",
+    ]),
+    hdrs = glob([
+        "calls/*.h",
         "*.h",
-    ]) + [":layouts"],
+    ]),
     visibility = [
         "//porting:__subpackages__",
         "//tests/porting/guardian:__pkg__",
     ],
     deps = [
+        ":devices",
+        ":messaging",
+        "//gthread:internal",
+    ],
+)
+
+# The kinds of file other than processes and $RECEIVE.
+gthread_library(
+    name = "devices",
+    srcs = glob(["devices/*.cc"]),
+    hdrs = glob(["devices/*.h"]),
+    deps = [
+        ":messaging",
+        "//porting/guardian/utilities:file_name",
+    ],
+)
+
+# Files, waiting, names, and the two ends of an open.
+gthread_library(
+    name = "messaging",
+    srcs = glob(["messaging/*.cc"]),
+    hdrs = glob(["messaging/*.h"]) + [":layouts"],
+    deps = [
         ":headers",
         ":protocol",
-        "//gthread:internal",
-        "//porting/guardian/utilities:file_name",
         "//threadimp:package",
     ],
 )

@@ -258,7 +258,8 @@ def cextdecs(groups: list[Group]) -> list[str]:
 
 
 def entries(groups: list[Group]) -> list[str]:
-    lines = ["/* What the macros of <cextdecs.h>, and compiled TAL, call. Not for programs to name.",
+    lines = ["/* What the macros of <cextdecs.h>, and compiled TAL, call. "
+             "Not for programs to name.",
              f" * {NOTICE} */", "", "#ifndef GUARDIAN_ENTRIES_H_", "#define GUARDIAN_ENTRIES_H_",
              "", "#include <guardian/omissible.h>", "#include <stdint.h> /* For __int32_t, too */",
              "#include <tal.h>", ""]
@@ -332,5 +333,5 @@ OUTPUTS: dict[str, Callable[[list[Group]], list[str]]] = {
 if __name__ == "__main__":
     if len(sys.argv) < 2 or sys.argv[1] not in OUTPUTS:
         sys.exit(__doc__)
-    tables = list(map(Path, sys.argv[2:]) if sys.argv[2:] else Path(__file__).parent.glob("*.calls"))
+    tables = list(map(Path, sys.argv[2:])) or list(Path(__file__).parent.glob("*.calls"))
     sys.stdout.buffer.write(("\n".join(OUTPUTS[sys.argv[1]](parse(tables))) + "\n").encode())

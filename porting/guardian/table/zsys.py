@@ -129,7 +129,8 @@ def zsysc(table: Table) -> list[str]:
 
 
 def derror(table: Table) -> list[str]:
-    return ["/* The file-system error numbers. Guardian_Error_Text, in <guardian.h>, describes one.",
+    return ["/* The file-system error numbers. Guardian_Error_Text, in <guardian.h>, "
+            "describes one.",
             f" * {NOTICE} */", "",
             *(f"#define FE{error.name.removeprefix('ZFIL_ERR_')} {error.count}"
               for error in table["filesystem_errors"].members)]

@@ -6,14 +6,13 @@
 #ifndef PORTING_GUARDIAN_DEVICES_DEFINES_H_
 #define PORTING_GUARDIAN_DEVICES_DEFINES_H_
 
-#include <strings.h>
-
 #include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "porting/guardian/messaging/environment.h"
+#include "porting/guardian/utilities/ascii.h"
 
 namespace guardian {
 
@@ -22,14 +21,12 @@ constexpr const char* kDefinesVariable = "GUARDIAN_DEFINES";
 // The file that a DEFINE stands for. The name has its =, and any case. The last of a name counts.
 inline std::optional<std::string> find_define(std::string_view name) {
   const char* all = environment(kDefinesVariable);
+  const std::string start = ascii::upshifted(name) + '=';
   std::optional<std::string> file;
   for (std::string_view rest = all != nullptr ? all : ""; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    if (line.find('=', 1) == name.size() &&
-        strncasecmp(line.data(), name.data(), name.size()) == 0) {
-      file = line.substr(name.size() + 1);
-    }
+    if (ascii::upshifted(line).starts_with(start)) file = line.substr(start.size());
   }
   return file;
 }

@@ -1,7 +1,6 @@
 // PROCESS_GETINFOLIST_.
 
 #include <pwd.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <string>
@@ -159,10 +158,9 @@ Outcome match(const Subject& subject, const Criteria& criteria) {
     const std::optional<Value> value = Attributes(subject, criteria.values).get(code, SIZE_MAX);
     if (!value) return {kBadSearchAttribute, code};
     const std::string_view given = wanted.substr(0, value->bytes.size());
-    const auto same_letter = [](char a, char b) { return strncasecmp(&a, &b, 1) == 0; };
     const std::size_t exact = value->is_text ? sizeof(short) : value->bytes.size();
     if (!given.starts_with(std::string_view(value->bytes).substr(0, exact)) ||
-        !std::ranges::equal(given, value->bytes, same_letter)) {
+        ascii::upshifted(given) != ascii::upshifted(value->bytes)) {
       return {kNoMoreMatches};
     }
     wanted.remove_prefix(std::min(value->padded_size(), wanted.size()));

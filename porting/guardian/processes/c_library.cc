@@ -1,13 +1,13 @@
 // The C library's functions that give the startup messages.
 
 #include <guardian/startup.h>
-#include <strings.h>
 
 #include <cstdlib>
 #include <cstring>
 
 #include "porting/guardian/messaging/birth.h"
 #include "porting/guardian/processes/startup.h"
+#include "porting/guardian/utilities/ascii.h"
 
 namespace guardian {
 
@@ -31,7 +31,7 @@ short give(std::string_view text, Structure* message, short* length) {
 }
 
 bool is_same_name(std::string_view one, std::string_view other) {
-  return one.size() == other.size() && strncasecmp(one.data(), other.data(), one.size()) == 0;
+  return ascii::upshifted(one) == ascii::upshifted(other);
 }
 
 // The name is LOGICAL, or PROGRAM.LOGICAL.
@@ -87,7 +87,8 @@ short get_assign_msg_by_name(const char* name, assign_msg_type* message) {
   for (short ordinal = get_max_assign_msg_ordinal(); name != nullptr && ordinal > 0; --ordinal) {
     assign_msg_type each{};
     get_assign_msg(ordinal, &each);
-    if (has_name(each, name)) return get_assign_msg(ordinal, message);
+    if (guarded(false, [&] { return has_name(each, name); }))
+      return get_assign_msg(ordinal, message);
   }
   return kNone;
 }

@@ -51,7 +51,8 @@ std::vector<Param> params_from_environment() {
       params.push_back(param);
     }
   }
-  std::ranges::stable_sort(params, {}, &Param::size);
+  std::ranges::sort(params, {},
+                    [](const Param& each) { return std::pair(each.size(), each.name); });
   std::size_t bytes = 0;
   std::erase_if(params, [&](const Param& each) { return (bytes += each.size()) > kMaxParamBytes; });
   return params;

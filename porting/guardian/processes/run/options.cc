@@ -17,11 +17,6 @@ namespace {
 using driver::UsageError;
 using Setting = std::pair<std::string, std::string>;
 
-std::string upper_case(std::string text) {
-  for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  return text;
-}
-
 FileName defaults() {
   const std::optional<FileName> subvolume = default_subvolume();
   if (!subvolume) throw std::runtime_error("GUARDIAN_VOLUME is not $VOLUME.SUBVOL");
@@ -30,7 +25,7 @@ FileName defaults() {
 
 // With its volume, but no node: there is only one.
 std::string full_name(const std::string& text) {
-  const std::optional<FileName> name = parse_file_name(upper_case(text));
+  const std::optional<FileName> name = parse_file_name(ascii::upshifted(text));
   if (!name) throw UsageError(text + " is not a Guardian file name");
   return resolved(*name, defaults()).text(FileName::kDevice);
 }
@@ -48,7 +43,7 @@ void check_logical_name(const std::string& name, const std::string& option) {
 void set(std::vector<Setting>& settings, const std::string& option, const std::string& text) {
   const std::size_t equals = text.find('=', 1);
   if (equals == std::string::npos) throw UsageError(option + " needs NAME=VALUE, not " + text);
-  const std::string name = upper_case(text.substr(0, equals));
+  const std::string name = ascii::upshifted(text.substr(0, equals));
   std::erase_if(settings, [&](const Setting& each) { return each.first == name; });
   settings.emplace_back(name, text.substr(equals + 1));
 }
@@ -90,7 +85,7 @@ std::string define_of(const Setting& setting) {
 
 std::string standard_file(std::string file, const std::vector<Setting>& defines) {
   if (file.starts_with('=')) {
-    const std::string name = upper_case(file);
+    const std::string name = ascii::upshifted(file);
     std::optional<std::string> found = find_define(name);
     for (const Setting& each : defines) {
       const std::string line = define_of(each);

@@ -59,7 +59,7 @@ void Slab::discard_free_pages() {
     const size_t run = std::countr_one(pages >> first);
     gthread::internal::discard_pages(reinterpret_cast<char*>(this) + (first * kPageBytes),
                                      run * kPageBytes);
-    pages &= ~0U << (first + run);
+    pages &= pages + (pages & -pages);  // Clears the lowest run of bits.
   }
 }
 

@@ -1,7 +1,6 @@
 #include "porting/guardian/messaging/opener.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "porting/guardian/messaging/identity.h"
@@ -83,7 +82,7 @@ bool Opener::on_request(const Frame& frame, Payload payload) {
 Text Opener::text_of_request(Kind kind, Payload payload) {
   // Whatever the frame says, it cannot pass for another system message.
   const auto numbered = [&]<class Structure>(Structure message, short number, std::size_t size) {
-    std::memcpy(&message, payload.view().data(), sizeof(message));
+    payload.view().copy(reinterpret_cast<char*>(&message), sizeof(message));
     message.z_msgnumber = number;
     return text_of(message, size);
   };

@@ -118,7 +118,7 @@ Status ProcessFile::set_mode(Mode& mode) {
                                           static_cast<short>(flags)};
   zsys_ddl_smsg_setmode_reply_def reply{};
   const Completion completion = perform({.action = Action::kSetMode,
-                                         .source = bytes_of(message).data(),
+                                         .source = reinterpret_cast<const char*>(&message),
                                          .buffer = reinterpret_cast<char*>(&reply),
                                          .write_count = sizeof(message),
                                          .read_count = sizeof(reply)});

@@ -57,7 +57,7 @@ int type_code(const Expr& place) {
 std::string_view last_name(const Expr& place) {
   if (place.op == Op::kVariable) return place.variable->name;
   if (place.op == Op::kMember) return place.field->name;
-  return place.op == Op::kTemplate ? place.type.layout->name : last_name(place.operand(0));
+  return place.op == Op::kTemplate ? place.shape->type.layout->name : last_name(place.operand(0));
 }
 
 }  // namespace

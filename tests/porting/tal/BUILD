@@ -12,6 +12,10 @@ load("@rules_shell//shell:sh_test.bzl", "sh_test")
         "programs/*",
         "rejected/*",
         "unusual.tal",
-    ]) + ["//porting/tal:prefix"],
+    ]) + [
+        "//porting/tal:prefix",
+        "//samples/tal_package:sources",
+        "//tools:gdb_scripts",
+    ],
     tags = ["once"],
 ) for test in glob(["test_*.py"])]

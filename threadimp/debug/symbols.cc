@@ -12,6 +12,11 @@
 #include "gthread/unwinder/unwinder.h"
 #include "threadimp/debug/symbol_table.h"
 
+// A language's run-time may define this, to append a frame's place in the source to `text`, which
+// has room for `size` bytes. It must not take the heap.
+extern "C" [[gnu::weak]] void nonstop_gthread_source_lines(uintptr_t frame, char* text,
+                                                           size_t size);
+
 namespace threadimp::debug {
 namespace {
 
@@ -77,6 +82,9 @@ std::string_view describe_frame(uintptr_t frame, Names names, FrameText& text) {
   std::snprintf(text.data(), text.size(), "%.800s (%.150s+0x%" PRIxPTR ")",
                 demangled != nullptr ? demangled : name, location.file, location.offset);
   if (demangled != nullptr) std::free(demangled);
+  if (nonstop_gthread_source_lines != nullptr) {
+    nonstop_gthread_source_lines(frame, text.data(), text.size());
+  }
   return text.data();
 }
 

@@ -18,7 +18,8 @@ enum class Names : bool { kMangled, kDemangled };
 
 using FrameText = std::array<char, 1024>;
 
-// "function (file+0x1a2b)", where the offset is the one that addr2line takes.
+// "function (file+0x1a2b)", where the offset is the one that addr2line takes. A TAL
+// program has " at file.tal:12" after that.
 std::string_view describe_frame(uintptr_t frame, Names names, FrameText& text);
 
 // Whether code with these frames may have been stopped while it was changing the heap.

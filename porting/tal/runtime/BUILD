@@ -9,10 +9,14 @@ gthread_library(
     ]),
     linkopts = [
         "-no-pie",
+        "-Wl,-Ttext-segment=0x8000000",  # Above the selectable segments.
         "-Wl,--undefined=main,--wrap=main,--wrap=Guardian_Run_32,--wrap=Thread_Module_Init",
+        "-Wl,--undefined=nonstop_gthread_source_lines",
+        "-lbacktrace",
     ],
     visibility = ["//visibility:public"],
     deps = [
+        "//gthread",
         "//porting/guardian",
         "//porting/tal/kit",
         "//threadimp:package",

@@ -18,7 +18,7 @@ gthread_library(
     ],
     visibility = [
         "//porting:__subpackages__",
-        "//tests/porting:__subpackages__",
+        "//tests:__subpackages__",
     ],
 )
 

@@ -4,6 +4,8 @@ load("//tools:rules.bzl", "gthread_binary")
 
 package(default_visibility = ["//tests/samples/stock:__pkg__"])
 
+exports_files(["stock.tal"])
+
 # Starts the server, and has the requester use it.
 sh_binary(
     name = "stock",

@@ -1,4 +1,4 @@
-"""The C++ compiler's options for translated TAL. nonstop-tal, Bazel and CMake all use these."""
+"""The C++ compiler's options for translated TAL. nonstop-tal and the Bazel rules use these."""
 
 TAL_COPTS = [
     "-std=c++20",

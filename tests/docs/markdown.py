@@ -7,20 +7,21 @@ from pathlib import Path
 
 _FENCE = re.compile(r"^ *(`{3,}|~{3,}) *(\S*).*\n((?:.*\n)*?) *\1 *$", re.MULTILINE)
 _MARKERS = re.compile(r"(?:<!-- *\w+: [^\n]*-->\s*)+\Z")
-_SUFFIXES = {"c": ".c", "cpp": ".cc", "c++": ".cc", "cc": ".cc", "cxx": ".cc"}
+_SUFFIXES = {"c": ".c", "cpp": ".cc", "c++": ".cc", "cc": ".cc", "cxx": ".cc", "tal": ".tal"}
 
 
 @dataclass
 class Block:
     line: int
-    suffix: str | None  # Of a source file in its language, if that is C or C++.
+    suffix: str | None  # Of a source file in its language, if that is C, C++ or TAL.
     code: str
     markers: dict[str, str]  # From the <!-- key: value --> lines just above it.
     output: str | None  # The text block that directly follows it.
 
     @property
     def is_program(self) -> bool:
-        has_main = re.search(r"^(int +)?main *\(", self.code, re.MULTILINE)
+        main = r"(?i)\bPROC\s[^;]*\sMAIN\s*[;,]" if self.suffix == ".tal" else r"^(int +)?main *\("
+        has_main = re.search(main, self.code, re.MULTILINE)
         return bool(self.suffix and has_main and "from" not in self.markers)
 
 
@@ -67,7 +68,7 @@ def faults(page: Path, root: Path) -> list[str]:
             source = root / origin
             if not source.is_file() or not _is_excerpt(block.code, source.read_text()):
                 found.append(f"line {block.line}: not an excerpt of {origin}")
-        elif block.suffix and not block.is_program:
+        elif block.suffix not in (None, ".tal") and not block.is_program:
             found.append(f"line {block.line}: neither a whole program nor marked as an excerpt")
     for link in _links(text):
         if re.match(r"\w+:", link):

@@ -5,6 +5,9 @@ A C or C++ block is one of two things:
   directly follows, that is its output. `<!-- module: rex -->` above it names its module, and
   `<!-- compiler: nonstop-cc -->` has that command build it.
 - An excerpt, with `<!-- from: samples/x/y.cc -->` above it. Any language may be marked so.
+
+A TAL block with a MAIN procedure is a whole program, which nonstop-tal builds. It is pTAL unless
+`<!-- dialect: tal -->` stands above it.
 """
 
 from pathlib import Path
@@ -34,7 +37,10 @@ def test_program(place: str, tmp_path: Path) -> None:
     source.write_text(block.code)
     modules = [MODULES[name].full_name for name in block.markers.get("module", "base").split()]
     arguments = ["-O2", "-Wall", "-Werror", str(source), "-o", str(tmp_path / "example")]
-    if "compiler" in block.markers:
+    if block.suffix == ".tal":
+        run(PREFIX / "bin/nonstop-tal", "--dialect", block.markers.get("dialect", "ptal"), source,
+            "-o", tmp_path / "example")
+    elif "compiler" in block.markers:
         run(PREFIX / "bin" / block.markers["compiler"], *arguments)
     else:
         run(*compiler_for(source), *arguments, *pkg_config("--cflags", "--libs", *modules))
@@ -74,3 +80,9 @@ def test_a_program_is_paired_with_its_module_and_output() -> None:
     program = markdown.blocks(text)[0]
     assert (program.is_program, program.markers, program.output) == (
         True, {"module": "rex"}, "hello\n")
+
+
+def test_a_tal_block_is_a_program_if_it_has_a_main_procedure() -> None:
+    headings = ["PROC p MAIN;", "proc p\n  main, resident;", "PROC main;", "INT main;"]
+    blocks = markdown.blocks("".join(f"```tal\n{heading}\n```\n" for heading in headings))
+    assert [block.is_program for block in blocks] == [True, True, False, False]

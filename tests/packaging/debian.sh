@@ -32,5 +32,8 @@ int main(void) { return FILE_CLOSE_(9) != 16; }' >nonstop.c
 nonstop-cc nonstop.c -o nonstop
 ./nonstop
 
+nonstop-tal "$root/tests/packaging/subjects/greeting.tal" -o greeting
+[[ $(./greeting) == ok ]] || die "the TAL program did not print ok"
+
 dpkg --purge nonstop-gthread
 if pkg-config --exists nonstop-gthread; then die "the package left its files behind"; fi

@@ -88,6 +88,12 @@ git_repository(name = "nonstop_gthread", remote = "{repository.as_uri()}", commi
     rules.append("cc_test(name = 'suite', srcs = ['ordering_bug.cc'], copts = ['-std=c++20'], "
                  "linkopts = ['-lboost_unit_test_framework'], "
                  "deps = ['@nonstop_gthread//threadimp/testing'])")
+    shutil.copy(ROOT / "tests/packaging/subjects/greeting.tal", workspace)
+    rules.insert(0, "load('@nonstop_gthread//porting/tal:rules.bzl', "
+                    "'tal_binary', 'tal_library', 'tal_test')")
+    rules += ["tal_library(name = 'unit', srcs = ['greeting.tal'], dialect = 'tal')",
+              "tal_binary(name = 'greeting', srcs = ['greeting.tal'])",
+              "tal_test(name = 'tal_suite', srcs = [], deps = [':unit'])"]
     (workspace / "BUILD").write_text("\n".join(rules))
 
     bazel = ["bazel", f"--output_user_root={tmp_path / 'bazel'}"]

@@ -3,13 +3,13 @@
 import textwrap
 from pathlib import Path
 
-from tools.packaging.libraries import static_link_options
+from tools.packaging.libraries import own_link_options, static_link_options
 from tools.packaging.modules import MAJOR_VERSION, PROJECT, VERSION, Module
 
 
 def pkg_config_file(module: Module, prefix: Path) -> str:
     cflags = [f"-I${{includedir}}/{module.full_name}"] if module.headers else []
-    libs = [f"-l{module.full_name}"] if module.objects else []
+    libs = [f"-l{module.full_name}", *own_link_options(module)] if module.objects else []
     archives_below = [f"-l{below.full_name}" for below in module.required if below.objects]
     private = archives_below + static_link_options(module) if module.objects else []
     escaped_prefix = str(prefix).replace(" ", r"\ ")
@@ -60,7 +60,7 @@ def _cmake_module(module: Module, suffix: str) -> str:
         properties["IMPORTED_LOCATION"] = [f"{libdir}/lib{module.full_name}.a"]
         if suffix:
             properties["INTERFACE_LINK_DIRECTORIES"] = [libdir]
-            links += static_link_options(module)
+        links += static_link_options(module) if suffix else own_link_options(module)
     return _cmake_target(_cmake_name(module) + suffix, kind, properties)
 
 
@@ -71,6 +71,8 @@ def cmake_package(modules: list[Module]) -> str:
         targets += [_cmake_target(f"{PROJECT}::{layer}{suffix}", "INTERFACE",
                                   {"INTERFACE_LINK_LIBRARIES": [f"{PROJECT}::threadimp{suffix}"]})
                     for layer in ("gthread", "undertaker")]
+    targets += [f'include("${{CMAKE_CURRENT_LIST_DIR}}/{path.name}")\n' for module in modules
+                for path, _ in module.extra_files if path.suffix == ".cmake"]
     body = textwrap.indent("\n".join(targets), "  ")
     return f"""\
 if(NOT TARGET {PROJECT}::threadimp)

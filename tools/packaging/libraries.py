@@ -34,6 +34,14 @@ def static_link_options(module: Module) -> list[str]:
     return ["-lstdc++", f"-l{UNWINDER}", *options, *lzma, "-lm"]
 
 
+def own_link_options(module: Module) -> list[str]:
+    """What a module with no shared library needs, even beside the shared libraries below it."""
+    if module.exports:
+        return []
+    below = {option for required in module.required for option in required.link_options}
+    return [*(option for option in _system_options(module) if option not in below), "-lstdc++"]
+
+
 def write_archive(module: Module, libdir: Path) -> None:
     # `q` keeps objects that share a file name.
     subprocess.run(["ar", "qcsD", libdir / f"lib{module.full_name}.a", *module.objects], check=True)

@@ -49,6 +49,7 @@ trial_prefix(
         ":nonstop-tal": "bin",
         ":system": "share/nonstop-gthread/tal",
         "//porting/cc:nonstop-cc": "bin",
+        "//porting/guardian/processes:c_main_archive": "lib",
     },
     libraries = ["//porting/tal/runtime"],
     visibility = [

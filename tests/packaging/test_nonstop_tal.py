@@ -30,6 +30,19 @@ def test_an_object_is_linked_by_nonstop_cc_or_by_pkg_config(dialect: str, tmp_pa
         assert run("./a.out", cwd=tmp_path).stdout == "ok\n"
 
 
+def test_a_main_in_c_runs_where_tal_can_address_it(tmp_path: Path) -> None:
+    (tmp_path / "unit.tal").write_text("""\
+INT(32) PROC place = "place"; BEGIN INT word; RETURN $XADR(word); END;
+""")
+    (tmp_path / "main.c").write_text("""\
+int place(void);
+int main(int argc, char** argv, char** envp) { return argc != 2 || !*envp || place() <= 0; }
+""")
+    run(PREFIX / "bin/nonstop-tal", "-c", "unit.tal", cwd=tmp_path)
+    run(PREFIX / "bin/nonstop-cc", "main.c", "unit.o", cwd=tmp_path)
+    run("./a.out", "word", cwd=tmp_path)
+
+
 def test_cmake_builds_tal_and_follows_its_sourced_files(tmp_path: Path) -> None:
     project = tmp_path / "a project"
     (project / "my lib").mkdir(parents=True)

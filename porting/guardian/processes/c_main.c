@@ -9,6 +9,9 @@ extern char** environ;
 int program_main(int argc, char** argv, char** envp) __asm__("__real_main");
 int run_time_main(void) __asm__("__wrap_main");
 
+/* TAL's run-time, if it is linked, has more to do before main. */
+__attribute__((weak)) int tal_run_main(int argc, char** argv);
+
 static char** arguments;
 
 /* Before the program's own constructors, which may read PARAMs. */
@@ -19,5 +22,6 @@ __attribute__((constructor(201))) static void start(int argc, char** argv) {
 int run_time_main(void) {
   int count = 0;
   while (arguments[count] != NULL) ++count;
+  if (tal_run_main != NULL) return tal_run_main(count, arguments);
   return program_main(count, arguments, environ);
 }

@@ -11,7 +11,7 @@ gthread_library(
         "-no-pie",
         "-Wl,-Ttext-segment=0x8000000",  # Above the selectable segments.
         "-Wl,--undefined=main,--wrap=main,--wrap=Guardian_Run_32,--wrap=Thread_Module_Init",
-        "-Wl,--undefined=nonstop_gthread_source_lines",
+        "-Wl,--undefined=tal_run_main,--undefined=nonstop_gthread_source_lines",
         "-lbacktrace",
     ],
     visibility = ["//visibility:public"],

@@ -9,6 +9,7 @@
 #include <tal/procedures.h>
 #include <tal/routines.h>
 #include <threadimp.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -20,7 +21,7 @@ using Main = int (*)(int, char**);
 
 extern "C" {
 [[gnu::weak]] extern const char tal_is_linked;
-int __real_main(int argc, char** argv);
+int __real_main(int argc, char** argv, char** environment);
 int __real_Guardian_Run_32(Main program, int argc, char** argv);
 int __real_Thread_Module_Init(const Thread_Module_Options* options);
 }
@@ -42,7 +43,7 @@ int start(int argc, char** argv) {
   // Large blocks too then come from the heap that follows the program, which is low.
   mallopt(M_MMAP_MAX, 0);
   if (internal::start_data_stack != nullptr) internal::start_data_stack();
-  return __real_main(argc, argv);
+  return __real_main(argc, argv, environ);
 }
 
 }  // namespace
@@ -58,10 +59,13 @@ Fixed<0> $READCLOCK() { return JULIANTIMESTAMP(); }
 
 }  // namespace tal
 
-extern "C" int __wrap_main(int argc, char** argv) {
-  return &tal_is_linked == nullptr ? __real_main(argc, argv)
+extern "C" int tal_run_main(int argc, char** argv) {
+  return &tal_is_linked == nullptr ? __real_main(argc, argv, environ)
                                    : __real_Guardian_Run_32(tal::start, argc, argv);
 }
+
+// Weak, since nonstop-cc links one of its own, which makes the same call.
+extern "C" [[gnu::weak]] int __wrap_main(int argc, char** argv) { return tal_run_main(argc, argv); }
 
 extern "C" int __wrap_Guardian_Run_32(Main program, int argc, char** argv) {
   return tal::is_started ? program(argc, argv) : __real_Guardian_Run_32(program, argc, argv);

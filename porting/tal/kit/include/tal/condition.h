@@ -19,6 +19,9 @@ class ConditionCode {
     requires internal::PlainInteger<T> || internal::TalInteger<T> || internal::TalFixed<T>
   constexpr ConditionCode(const T& result) : sign_(result < 0 ? -1 : result != 0) {}
 
+  // Kept as it is, so that the optimiser sees a test of memcmp for equality.
+  constexpr ConditionCode(int result) : sign_(result) {}
+
   // From a REAL result.
   template <std::floating_point T>
   constexpr ConditionCode(T result) : sign_(result < 0 ? -1 : result != 0) {}

@@ -11,6 +11,7 @@ load("@rules_shell//shell:sh_test.bzl", "sh_test")
         "cases/*",
         "programs/*",
         "rejected/*",
+        "subjects/*",
         "unusual.tal",
     ]) + [
         "//porting/tal:prefix",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-SOURCE = Path(__file__).parent / "programs/debugged.tal"
+SOURCE = Path(__file__).parent / "subjects/debugged.tal"
 LINE = {text.partition("! ")[2]: number
         for number, text in enumerate(SOURCE.read_text().splitlines(), 1)}
 each_compiler = pytest.mark.parametrize("compiler", ["gcc", "clang"])

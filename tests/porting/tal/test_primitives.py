@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 SAMPLE = Path("samples/tal_package/main.tal").absolute()
-PRIMITIVES = Path(__file__).parent / "programs/primitives.tal"
+PRIMITIVES = Path(__file__).parent / "subjects/primitives.tal"
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

@@ -8,11 +8,11 @@ load("@rules_shell//shell:sh_test.bzl", "sh_test")
     args = ["$(location {})".format(test)],
     data = glob([
         "*.py",
+        "*.tal",
         "cases/*",
         "programs/*",
         "rejected/*",
         "subjects/*",
-        "unusual.tal",
     ]) + [
         "//porting/tal:prefix",
         "//samples/tal_package:sources",

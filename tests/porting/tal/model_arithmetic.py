@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 
-from model_expressions import (INT, INT32, PLACES, REAL, REAL64, RELATIONS, SUM, Discard, Expressions, Machine,
-                               Variable, as_bytes, is_fixed, sign, signed, width)
-from model_program import type_name
+from model_expressions import (INT, INT32, PLACES, REAL, REAL64, RELATIONS, SUM, Discard,
+                               Expressions, Machine, Variable, as_bytes, is_fixed, sign, signed,
+                               width)
+from model_program import TEST_CODE, type_name
 
 KINDS = [INT, INT32, REAL, REAL64, *PLACES]
-NARROW = [("STRING", INT, 8), ("UNSIGNED(5)", INT, 5), ("UNSIGNED(16)", INT, 16), ("UNSIGNED(21)", INT32, 21)]
-TEST_CODE = "IF < THEN CALL show^int(-1) ELSE IF > THEN CALL show^int(1) ELSE CALL show^int(0)"
+NARROW = [("STRING", INT, 8), ("UNSIGNED(5)", INT, 5), ("UNSIGNED(16)", INT, 16),
+          ("UNSIGNED(21)", INT32, 21)]
 
 
 class Arithmetic:
+
     def __init__(self, program, random):
         self.program, self.random = program, random
 
@@ -37,14 +39,18 @@ class Arithmetic:
         rounds = self.random.random() < 0.5
         self.program.code.append("?ROUND" if rounds else "?NOROUND")
         is_default = traps == (self.program.dialect != "eptal")
-        self.program.begin(self.declare(), "" if is_default else "NO" * (not traps) + "OVERFLOW_TRAPS")
+        self.program.begin(self.declare(),
+                           "" if is_default else "NO" * (not traps) + "OVERFLOW_TRAPS")
         self.machine = Machine({}, traps, rounds)
         self.maker = Expressions(self.random, self.program.dialect, self.variables)
         for variable in self.variables:
             value = self.maker.literal(self.maker.number(variable.kind), variable.kind)
             variable.store(self.machine, value.value(self.machine), value.kind)
-            self.program.add(f"{variable.name} := " + (f"same({value.text})" if value.kind == INT else value.text))
-        forms = [self.value] * 3 + [self.constant, self.store, self.deposit, self.code, self.comparison, self.carry]
+            self.program.add(f"{variable.name} := " +
+                             (f"same({value.text})" if value.kind == INT else value.text))
+        forms = [self.value] * 3 + [
+            self.constant, self.store, self.deposit, self.code, self.comparison, self.carry
+        ]
         forms += [self.overflow] * (not traps)
         for _ in range(count):
             self.attempt(self.random.choice(forms))
@@ -84,7 +90,8 @@ class Arithmetic:
         return self.shown(target, machine, a.text + "; ")
 
     def deposit(self, machine):
-        target = self.random.choice([v for v in self.variables if v.kind in (INT, INT32) and v.bits in (0, 8)])
+        target = self.random.choice(
+            [v for v in self.variables if v.kind in (INT, INT32) and v.bits in (0, 8)])
         text, shift, mask = self.maker.bit_field(target.bits, width(target.kind))
         a = self.maker.of(target.kind, 2)
         field = (a.value(machine) & mask) << shift
@@ -108,15 +115,17 @@ class Arithmetic:
         if target.kind != a.kind:
             raise Discard
         self.maker.assignment(target, a).value(machine)
-        return (f"{target.name} := {a.text}; IF ${name} THEN CALL show^int(1) ELSE CALL show^int(0)",
-                as_bytes(getattr(machine, name), INT))
+        return (
+            f"{target.name} := {a.text}; IF ${name} THEN CALL show^int(1) ELSE CALL show^int(0)",
+            as_bytes(getattr(machine, name), INT))
 
     def carry(self, machine):
         kind = self.random.choice([INT, INT32])
-        a = (self.maker.logical(kind, 1, ("'+'", "'-'")) if self.random.random() < 0.5
-             else self.maker.arithmetic(kind, 1, ("+", "-")))
+        a = (self.maker.logical(kind, 1, ("'+'", "'-'"))
+             if self.random.random() < 0.5 else self.maker.arithmetic(kind, 1, ("+", "-")))
         return self.indicator(machine, "carry", a)
 
     def overflow(self, machine):
-        return self.indicator(machine, "overflow", self.maker.arithmetic(
-            self.random.choice([INT, INT32, 0]), 0, ("+", "-", "*")))
+        return self.indicator(
+            machine, "overflow",
+            self.maker.arithmetic(self.random.choice([INT, INT32, 0]), 0, ("+", "-", "*")))

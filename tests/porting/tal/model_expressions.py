@@ -10,8 +10,14 @@ from typing import Callable
 INT, INT32, REAL, REAL64 = "INT", "INT(32)", "REAL", "REAL(64)"
 PLACES = [-1, 0, 2, 3]
 CHOICE, EITHER, BOTH, NEGATION, RELATION, SUM, TERM, SHIFT, EXTRACT, SIGNED, PRIMARY = range(11)
-RELATIONS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, "<>": operator.ne,
-             ">=": operator.ge, ">": operator.gt}
+RELATIONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "=": operator.eq,
+    "<>": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt
+}
 
 
 class Discard(Exception):
@@ -55,7 +61,7 @@ def rounded(value):
 
 
 def rescaled(value, old, new, rounds=False):
-    return exact((rounded if rounds else int)(value * Fraction(10) ** (new - old)), 64)
+    return exact((rounded if rounds else int)(value * Fraction(10)**(new - old)), 64)
 
 
 def real(value, kind):
@@ -104,7 +110,8 @@ class Variable:
     def store(self, machine, value, kind):
         if is_fixed(kind):
             value = rescaled(value, kind, self.kind, machine.rounds)
-        machine.values[self.name] = signed(unsigned(value, self.bits), width(kind)) if self.bits else value
+        machine.values[self.name] = signed(unsigned(value, self.bits),
+                                           width(kind)) if self.bits else value
         return machine.values[self.name]
 
 
@@ -144,8 +151,10 @@ class Expressions:
         return Expression(text, SIGNED if text[0] == "-" else PRIMARY, kind, lambda m: value, True)
 
     def variable(self, kind, whole=False):
-        return self.random.choice([v for v in self.variables if not (whole and v.bits)
-                                   and (v.kind == kind or is_fixed(kind) and is_fixed(v.kind))])
+        return self.random.choice([
+            v for v in self.variables
+            if not (whole and v.bits) and (v.kind == kind or is_fixed(kind) and is_fixed(v.kind))
+        ])
 
     def any_kind(self):
         return self.random.choice([INT] * 5 + [INT32] * 3 + PLACES + [REAL, REAL64])
@@ -220,7 +229,9 @@ class Expressions:
             if kind in (REAL, REAL64):
                 return real(x / y if symbol == "/" and y else operation(x, y), kind)
             m.carry = self.carries(symbol, x, y, bits)
-            return exact(operation(x, y), bits) if symbol == "/" else m.wrapped(operation(x, y), bits)
+            return exact(operation(x, y), bits) if symbol == "/" else m.wrapped(
+                operation(x, y), bits)
+
         return self.binary(a, symbol, b, SUM if symbol in "+-" else TERM, kind, compute)
 
     @staticmethod
@@ -230,12 +241,18 @@ class Expressions:
 
     def logical(self, kind, depth, symbols=("LOR", "LAND", "XOR", "'+'", "'-'")):
         symbol = self.random.choice(symbols)
-        operation = {"LOR": operator.or_, "LAND": operator.and_, "XOR": operator.xor,
-                     "'+'": operator.add, "'-'": operator.sub}[symbol]
+        operation = {
+            "LOR": operator.or_,
+            "LAND": operator.and_,
+            "XOR": operator.xor,
+            "'+'": operator.add,
+            "'-'": operator.sub
+        }[symbol]
 
         def compute(m, x, y):
             m.carry = self.carries(symbol, x, y, width(kind))
             return signed(operation(x, y), width(kind))
+
         return self.binary(self.of(kind, depth), symbol, self.of(kind, depth), SUM, kind, compute)
 
     def unsigned_term(self, kind, depth):
@@ -243,7 +260,8 @@ class Expressions:
         if is_fixed(kind) or kind == INT32 and self.random.random() < 0.7:
             half = INT if kind == INT32 else INT32
             return self.binary(
-                self.of(half, depth), "'*'", self.of(half, depth), TERM, 0 if is_fixed(kind) else kind,
+                self.of(half, depth), "'*'", self.of(half,
+                                                     depth), TERM, 0 if is_fixed(kind) else kind,
                 lambda m, x, y: signed(unsigned(x, bits // 2) * unsigned(y, bits // 2), bits))
         symbol, a = self.random.choice(["'/'", "'\\'"]), self.of(INT32 if kind == INT else 0, depth)
         if a.kind not in (INT32, 0):
@@ -254,6 +272,7 @@ class Expressions:
             if quotient(x, y) >> bits:
                 raise Discard
             return signed(x // y if symbol == "'/'" else x % y, bits)
+
         return self.binary(a, symbol, self.divisor(kind, depth), TERM, kind, compute)
 
     def masked(self, mask, depth):
@@ -270,32 +289,41 @@ class Expressions:
             if symbol == "<<" and self.dialect == "tal":
                 return unsigned(x << n, bits - 1) - ((x < 0) << bits - 1)
             return signed({">>": x >> n, "'>>'": unsigned(x, bits) >> n}.get(symbol, x << n), bits)
-        return self.binary(self.of(kind, depth), symbol, self.masked(bits - 1, depth), SHIFT, kind, compute)
+
+        return self.binary(self.of(kind, depth), symbol, self.masked(bits - 1, depth), SHIFT, kind,
+                           compute)
 
     def bit_field(self, first, bits):
         """Its text, its distance from the right, and a mask of its width."""
         left, right = sorted(self.random.randrange(first, bits) for _ in "lr")
-        return (f".<{left}>" if left == right else f".<{left}:{right}>",
-                bits - 1 - right, (1 << right - left + 1) - 1)
+        return (f".<{left}>" if left == right else f".<{left}:{right}>", bits - 1 - right,
+                (1 << right - left + 1) - 1)
 
     def extract(self, kind, depth):
         a = self.of(kind, depth)
         is_byte = any(v.name in a.text and v.bits == 8 for v in self.variables)
         text, shift, mask = self.bit_field(8 * is_byte, width(kind))
-        return self.node((f"({a.text})" if a.text[-1].isdigit() else a.at(SIGNED)) + text, EXTRACT, kind,
-                         lambda m: signed(a.value(m) >> shift & mask, width(kind)), a)
+        return self.node((f"({a.text})" if a.text[-1].isdigit() else a.at(SIGNED)) + text, EXTRACT,
+                         kind, lambda m: signed(a.value(m) >> shift & mask, width(kind)), a)
 
     def negative(self, kind, depth):
         a = self.of(kind, depth)
-        return self.node("-" + a.at(PRIMARY), SIGNED, a.kind, lambda m: (
-            -a.value(m) if kind in (REAL, REAL64) else m.wrapped(-a.value(m), width(kind))), a)
+
+        def compute(m):
+            value = -a.value(m)
+            if kind in (REAL, REAL64) and not value:
+                raise Discard  # TNS has one zero, and IEEE two.
+            return value if kind in (REAL, REAL64) else m.wrapped(value, width(kind))
+
+        return self.node("-" + a.at(PRIMARY), SIGNED, a.kind, compute, a)
 
     def comparison(self, depth):
         """Two operands, an operator, and a function that gives their order as -1, 0 or 1."""
         kind, symbol = self.any_kind(), self.random.choice(list(RELATIONS))
         a, b = self.of(kind, depth), self.of(kind, depth)
         if kind in (INT, INT32) and self.random.random() < 0.4:
-            return a, f"'{symbol}'", b, lambda x, y: sign(unsigned(x, width(kind)) - unsigned(y, width(kind)))
+            return a, f"'{symbol}'", b, lambda x, y: sign(
+                unsigned(x, width(kind)) - unsigned(y, width(kind)))
         _, align = self.aligned(a, b)
         return a, symbol, b, lambda x, y: sign(operator.sub(*align(x, y)))
 
@@ -309,8 +337,10 @@ class Expressions:
         text, level, value = self.random.choice([
             (f"NOT {a.at(RELATION)}", NEGATION, lambda m: not a.value(m)),
             (f"{a.at(BOTH)} AND {b.at(NEGATION)}", BOTH, lambda m: a.value(m) and b.value(m)),
-            (f"{a.at(EITHER)} OR {b.at(BOTH)}", EITHER, lambda m: a.value(m) or b.value(m))])
-        return self.node(text, level, INT, lambda m: -bool(value(m)), *([a] if level == NEGATION else [a, b]))
+            (f"{a.at(EITHER)} OR {b.at(BOTH)}", EITHER, lambda m: a.value(m) or b.value(m))
+        ])
+        return self.node(text, level, INT, lambda m: -bool(value(m)),
+                         *([a] if level == NEGATION else [a, b]))
 
     def choice(self, kind, depth):
         a, b = self.of(kind, depth), self.of(kind, depth)
@@ -318,17 +348,19 @@ class Expressions:
             raise Discard
         if self.random.random() < 0.6:
             test = self.of(INT, depth)
-            return self.node(f"IF {test.at(EITHER)} THEN {a.at(EITHER)} ELSE {b.text}", CHOICE, a.kind,
-                             lambda m: (a if test.value(m) else b).value(m), test, a, b)
+            return self.node(f"IF {test.at(EITHER)} THEN {a.at(EITHER)} ELSE {b.text}", CHOICE,
+                             a.kind, lambda m: (a if test.value(m) else b).value(m), test, a, b)
         index, arms = self.masked(3, depth), [a, b, a, a]
-        return self.node(f"CASE {index.text} OF BEGIN {a.text}; {b.text}; OTHERWISE {a.text}; END", CHOICE,
-                         a.kind, lambda m: arms[index.value(m)].value(m), index, a, b)
+        return self.node(f"CASE {index.text} OF BEGIN {a.text}; {b.text}; OTHERWISE {a.text}; END",
+                         CHOICE, a.kind, lambda m: arms[index.value(m)].value(m), index, a, b)
 
     def effect(self, kind, depth):
         if kind == INT and self.random.random() < 0.5:
+
             def tick(m):
                 m.values["ticks"] = signed(m.values["ticks"] + 1, 16)
                 return m.values["ticks"]
+
             return Expression("tick", PRIMARY, INT, tick)
         return self.assignment(self.variable(kind, whole=True), self.of(kind, depth))
 
@@ -359,7 +391,8 @@ class Expressions:
         def extreme():
             a, b, pick = self.of(kind, depth), self.of(kind, depth), self.random.choice([min, max])
             common, align = self.aligned(a, b)
-            return pick.__name__.upper(), common, lambda x, y: pick(align(x, y)) if x or y else discard(), a, b
+            return pick.__name__.upper(), common, lambda x, y: pick(align(x, y)
+                                                                    ) if x or y else discard(), a, b
 
         def whole(name):
             a = self.of(0, depth)
@@ -376,9 +409,10 @@ class Expressions:
             a = self.of(self.random.choice([INT, INT32, 0, REAL, REAL64]), depth)
 
             def compute(x):
-                value = Fraction(x) / Fraction(10) ** (a.kind if is_fixed(a.kind) else 0)
+                value = Fraction(x) / Fraction(10)**(a.kind if is_fixed(a.kind) else 0)
                 fits = real(value, kind) == value and abs(x) < 2**53
                 return real(value or x, kind) if fits else discard()
+
             name = ("FLT" if kind == REAL else "EFLT") + self.random.choice(["", "R"])
             return (name, kind, compute, a) if a.kind != kind else discard()
 
@@ -386,8 +420,10 @@ class Expressions:
             raise Discard
 
         def from_real(name, result=kind):
-            return [plain(name, lambda x: exact(int(x), bits), any_real, result=result),
-                    plain(name + "R", lambda x: exact(rounded(x), bits), any_real, result=result)]
+            return [
+                plain(name, lambda x: exact(int(x), bits), any_real, result=result),
+                plain(name + "R", lambda x: exact(rounded(x), bits), any_real, result=result)
+            ]
 
         def byte(x):
             return bytes([x & 255])
@@ -395,27 +431,35 @@ class Expressions:
         if is_real:
             return [absolute, extreme, floating, floating]
         if kind == INT:
-            return [absolute, extreme, *from_real("INT"), lambda: whole("INT"),
-                    plain("LMIN", lambda *x: min(x, key=lambda v: unsigned(v, 16)), INT, INT),
-                    plain("LMAX", lambda *x: max(x, key=lambda v: unsigned(v, 16)), INT, INT),
-                    plain("COMP", operator.invert, INT),
-                    plain("ALPHA", lambda x: -byte(x).isalpha(), INT),
-                    plain("NUMERIC", lambda x: -byte(x).isdigit(), INT),
-                    plain("SPECIAL", lambda x: -(not byte(x).isalnum()), INT),
-                    plain("INT", lambda x: signed(x, 16), INT32),
-                    plain("INT_OV", lambda x: exact(x, 16), INT32),
-                    plain("HIGH", lambda x: x >> 16, INT32),
-                    plain("FIXI", lambda x: exact(x, 16), 0),
-                    plain("FIXL", lambda x: signed(x, 16) if 0 <= x < 65536 else discard(), 0)]
+            return [
+                absolute, extreme, *from_real("INT"), lambda: whole("INT"),
+                plain("LMIN", lambda *x: min(x, key=lambda v: unsigned(v, 16)), INT, INT),
+                plain("LMAX", lambda *x: max(x, key=lambda v: unsigned(v, 16)), INT, INT),
+                plain("COMP", operator.invert, INT),
+                plain("ALPHA", lambda x: -byte(x).isalpha(), INT),
+                plain("NUMERIC", lambda x: -byte(x).isdigit(), INT),
+                plain("SPECIAL", lambda x: -(not byte(x).isalnum()), INT),
+                plain("INT", lambda x: signed(x, 16), INT32),
+                plain("INT_OV", lambda x: exact(x, 16), INT32),
+                plain("HIGH", lambda x: x >> 16, INT32),
+                plain("FIXI", lambda x: exact(x, 16), 0),
+                plain("FIXL", lambda x: signed(x, 16) if 0 <= x < 65536 else discard(), 0)
+            ]
         if kind == INT32:
-            return [absolute, extreme, *from_real("DBL"), lambda: whole("DBL"), plain("DBL", int, INT),
-                    plain("UDBL", lambda x: unsigned(x, 16), INT),
-                    plain("DBLL", lambda x, y: x << 16 | unsigned(y, 16), INT, INT),
-                    plain("FIXD", lambda x: exact(x, 32), 0)]
-        return [absolute, extreme, *from_real("FIX", 0), scale,
-                plain("FIX", int, self.random.choice([INT, INT32]), result=0),
-                with_places("IFIX", INT, lambda x, n: x), with_places("DFIX", INT32, lambda x, n: x),
-                with_places("LFIX", INT, lambda x, n: unsigned(x, 16))]
+            return [
+                absolute, extreme, *from_real("DBL"), lambda: whole("DBL"),
+                plain("DBL", int, INT),
+                plain("UDBL", lambda x: unsigned(x, 16), INT),
+                plain("DBLL", lambda x, y: x << 16 | unsigned(y, 16), INT, INT),
+                plain("FIXD", lambda x: exact(x, 32), 0)
+            ]
+        return [
+            absolute, extreme, *from_real("FIX", 0), scale,
+            plain("FIX", int, self.random.choice([INT, INT32]), result=0),
+            with_places("IFIX", INT, lambda x, n: x),
+            with_places("DFIX", INT32, lambda x, n: x),
+            with_places("LFIX", INT, lambda x, n: unsigned(x, 16))
+        ]
 
     @staticmethod
     def literal_places(places):

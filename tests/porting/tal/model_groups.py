@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from model_expressions import RELATIONS, Discard, sign
+from model_program import TEST_CODE
 
 SIZE = 48
 TEMPLATES = """
@@ -23,23 +24,36 @@ class View:
     is_bytes: bool = False
 
 
-VIEWS = [View("m.b", 1, 1, True), View("bp", 1, 1, True), View("bx", 1, 1, True), View("m.w", 2, 2),
-         View("wp", 2, 2), View("wx", 2, 2), View("m.d", 4, 4), View("m.f", 8, 8), View("tp", 6, 2),
-         View("m.t", 6, 1, True)]
+VIEWS = [
+    View("m.b", 1, 1, True),
+    View("bp", 1, 1, True),
+    View("bx", 1, 1, True),
+    View("m.w", 2, 2),
+    View("wp", 2, 2),
+    View("wx", 2, 2),
+    View("m.d", 4, 4),
+    View("m.f", 8, 8),
+    View("tp", 6, 2),
+    View("m.t", 6, 1, True)
+]
 
 
 class Groups:
+
     def __init__(self, program, random):
         self.program, self.random = program, random
-        program.globals += TEMPLATES.format("FIELDALIGN(SHARED2)" * (program.dialect != "tal")).splitlines()
+        program.globals += TEMPLATES.format("FIELDALIGN(SHARED2)" *
+                                            (program.dialect != "tal")).splitlines()
 
     def procedure(self, count):
-        self.program.begin([f"STRUCT {self.random.choice(['', '.'])}m(area);", *POINTERS.splitlines()])
+        self.program.begin(
+            [f"STRUCT {self.random.choice(['', '.'])}m(area);", *POINTERS.splitlines()])
         for number in range(count):
             if number % 6 == 0:
                 self.memory = bytearray([0, *self.random.choices(b"\0aaaaaab\xe9", k=SIZE - 2), 0])
                 self.program.add(f"m.b ':=' {list(self.memory)}")
-            form, before = self.random.choice([self.move, self.move, self.move_down, self.compare, self.scan]), self.memory
+            form, before = self.random.choice(
+                [self.move, self.move, self.move_down, self.compare, self.scan]), self.memory
             while True:
                 self.memory = before.copy()
                 try:
@@ -58,18 +72,20 @@ class Groups:
 
     def amount(self, view, other):
         """A count for the operand `view`, and the bytes that it stands for."""
-        word, unit = self.random.choice([("", view.unit), ("", view.unit), (" BYTES", 1), (" WORDS", 2),
-                                         (" ELEMENTS", view.element)])
+        word, unit = self.random.choice([("", view.unit), ("", view.unit), (" BYTES", 1),
+                                         (" WORDS", 2), (" ELEMENTS", view.element)])
         count = self.random.randint(0, 20 // unit)
         length = count * unit
-        return f"FOR {self.number(count)}{word}", length + length % 2 * (not view.is_bytes and not other.is_bytes)
+        return f"FOR {self.number(count)}{word}", length + length % 2 * (not view.is_bytes
+                                                                         and not other.is_bytes)
 
     def constant(self, view):
         if view.is_bytes:
             data = bytes(self.random.choices(b"aab", k=self.random.randint(3, 5)))
             return self.random.choice([(f'"{data.decode()}"', data), (f"{list(data)}", data),
                                        (f'2 * [0, "{data.decode()}"]', 2 * (b"\0" + data))])
-        return self.random.choice([('["aa", %H6162]', b"aaab"), ('2 * ["aaaa", 97D]', 2 * b"aaaa\0\0\0a")])
+        return self.random.choice([('["aa", %H6162]', b"aaab"),
+                                   ('2 * ["aaaa", 97D]', 2 * b"aaaa\0\0\0a")])
 
     def next_address(self):
         """The clause, and a statement that shows the address as an offset."""
@@ -99,15 +115,17 @@ class Groups:
                 other = self.random.choice(VIEWS)
                 (source, start), (amount, length) = self.place(other), self.amount(other, view)
                 # The manuals leave open an overlap within a unit, and half a word at the end.
-                if 0 < abs(to - start) < max(other.element, 1 + ("WORDS" in amount)) or length % 2 > view.is_bytes:
+                if 0 < abs(to - start) < max(other.element, 1 +
+                                             ("WORDS" in amount)) or length % 2 > view.is_bytes:
                     raise Discard
                 text = f"{source} {amount}"
                 self.copy(to, start, length, iter)
             parts.append(text)
             to += length
         clause, show = self.next_address()
-        self.program.add(f"{target} ':=' {' & '.join(parts)} {clause}; {show}; CALL dump(m.b, {SIZE})",
-                         to.to_bytes(2, "big"), bytes(self.memory))
+        self.program.add(
+            f"{target} ':=' {' & '.join(parts)} {clause}; "
+            f"{show}; CALL dump(m.b, {SIZE})", to.to_bytes(2, "big"), bytes(self.memory))
 
     def move_down(self):
         view = self.random.choice(VIEWS[:8])
@@ -116,7 +134,8 @@ class Groups:
         count = self.random.randint(0, 20 // view.unit)
         back = (count - 1) * view.unit
         self.copy(to - back, start - back, count * view.unit, reversed)
-        self.program.add(f"{target} '=:' {source} FOR {self.number(count)}; CALL dump(m.b, {SIZE})", bytes(self.memory))
+        self.program.add(f"{target} '=:' {source} FOR {self.number(count)}; CALL dump(m.b, {SIZE})",
+                         bytes(self.memory))
 
     def compare(self):
         view = self.random.choice(VIEWS)
@@ -135,9 +154,9 @@ class Groups:
             printed.append(differs if view.is_bytes else differs & ~1)
             clause, show = self.next_address()
         quote = self.random.choice(["", "'"])
-        self.program.add_ints(f"IF {left} {quote}{symbol}{quote} {right} {clause} THEN CALL show^int(2) ELSE IF < "
-                              f"THEN CALL show^int(-1) ELSE IF > THEN CALL show^int(1) ELSE CALL show^int(0); {show}",
-                              *printed)
+        self.program.add_ints(
+            f"IF {left} {quote}{symbol}{quote} {right} {clause} "
+            f"THEN CALL show^int(2) ELSE {TEST_CODE}; {show}", *printed)
 
     def scan(self):
         start, at = self.place(self.random.choice(VIEWS[:3]))
@@ -146,5 +165,7 @@ class Groups:
         while self.bytes_at(at, 1)[0] and (self.memory[at] == byte) == (test == "WHILE"):
             at += step
         clause, show = self.next_address()
-        self.program.add_ints(f"{verb} {start} {test} {self.number(byte)} {clause}; IF $CARRY THEN CALL show^int(1) "
-                              f"ELSE CALL show^int(0); {show}", not self.memory[at], at)
+        self.program.add_ints(
+            f"{verb} {start} {test} {self.number(byte)} {clause}; "
+            f"IF $CARRY THEN CALL show^int(1) ELSE CALL show^int(0); {show}", not self.memory[at],
+            at)

@@ -38,8 +38,10 @@ class Field:
             return f"{self.type} {self.bits // 8 if self.type == 'FILLER' else self.bits};"
         return "".join([
             f"{self.type} {self.name}", f"({self.template})" * bool(self.template),
-            "[{}:{}]".format(*self.bounds) if self.bounds else "", f" = {self.redefines}" * bool(self.redefines),
-            ";", body(self.members) if self.members and not self.template else ""])
+            "[{}:{}]".format(*self.bounds) if self.bounds else "",
+            f" = {self.redefines}" * bool(self.redefines), ";",
+            body(self.members) if self.members and not self.template else ""
+        ])
 
 
 def body(members):
@@ -75,6 +77,7 @@ def lay_out(members, position, path, leaves):
 
 
 class Layouts:
+
     def __init__(self, program, random):
         self.program, self.random, self.names, self.templates = program, random, 0, []
         self.maker = Expressions(random, program.dialect, [])
@@ -95,9 +98,15 @@ class Layouts:
         if self.random.random() < 0.25:
             bits = self.random.choice([1, 2, 4, 8])
             return [Field(self.name(), f"UNSIGNED({bits})", bits, (0, self.random.randint(0, 9)))]
-        sizes = [self.random.randint(1, self.random.choice([7, 16, 31])) for _ in range(self.random.randint(1, 5))]
-        return [Field(self.name(), "BIT_FILLER" if i and self.random.random() < 0.2 else f"UNSIGNED({bits})", bits)
-                for i, bits in enumerate(sizes)]
+        sizes = [
+            self.random.randint(1, self.random.choice([7, 16, 31]))
+            for _ in range(self.random.randint(1, 5))
+        ]
+        return [
+            Field(self.name(),
+                  "BIT_FILLER" if i and self.random.random() < 0.2 else f"UNSIGNED({bits})", bits)
+            for i, bits in enumerate(sizes)
+        ]
 
     def redefinition(self, old):
         if old.bounds and 0 not in old.indexes():
@@ -116,7 +125,8 @@ class Layouts:
             elif roll < 0.3 and members:
                 members.append(Field("", "FILLER", 8 * self.random.randint(1, 3)))
             elif roll < 0.55 and depth:
-                members.append(Field(self.name(), "STRUCT", 0, self.bounds(), self.members(depth - 1)))
+                members.append(
+                    Field(self.name(), "STRUCT", 0, self.bounds(), self.members(depth - 1)))
             elif roll < 0.65 and self.templates:
                 name, theirs = self.random.choice(self.templates)
                 members.append(Field(self.name(), "STRUCT", 0, self.bounds(), theirs, name))
@@ -132,15 +142,18 @@ class Layouts:
             if size <= 8 * 200:
                 break
         name = self.name()
-        self.program.globals.append(f"STRUCT {name}(*) {'FIELDALIGN(SHARED2)' * (self.program.dialect != 'tal')};"
-                                    + body(members))
+        self.program.globals.append(
+            f"STRUCT {name}(*) {'FIELDALIGN(SHARED2)' * (self.program.dialect != 'tal')};" +
+            body(members))
         return name, members
 
     def reference(self, path, constant=False):
+
         def subscript(index):
             if index is None:
                 return ""
             return f"[{index}]" if constant or self.random.random() < 0.5 else f"[same({index})]"
+
         return ".".join(name + subscript(index) for name, index in path)
 
     def procedure(self, count):
@@ -150,12 +163,17 @@ class Layouts:
         low, leaves = self.random.randint(-2, 2), []
         bits = lay_out([Field("s", "STRUCT", 0, (low, low + 1), members, template)], 0, [], leaves)
         image = int.from_bytes(bytes((i * 37 + 1) % 256 for i in range(bits // 8)), "big")
-        self.program.begin([f"STRUCT {self.random.choice(['', '.', '.EXT '])}s({template})[{low}:{low + 1}];"])
+        self.program.begin(
+            [f"STRUCT {self.random.choice(['', '.', '.EXT '])}s({template})[{low}:{low + 1}];"])
         self.program.add(f"CALL paint(s[{low}], {bits // 8})")
         for _ in range(count):
             path, leaf, position = self.random.choice(leaves)
             kind = INT if leaf.bits <= 16 else INT32 if leaf.bits <= 32 else 0
-            size, shift, mask = {INT: 2, INT32: 4, 0: 8}[kind], bits - position - leaf.bits, (1 << leaf.bits) - 1
+            size, shift, mask = {
+                INT: 2,
+                INT32: 4,
+                0: 8
+            }[kind], bits - position - leaf.bits, (1 << leaf.bits) - 1
             self.program.add(self.program.show(self.reference(path), kind),
                              (image >> shift & mask).to_bytes(size, "big"))
             value = signed(self.random.getrandbits(8 * size), 8 * size)

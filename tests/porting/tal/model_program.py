@@ -5,6 +5,7 @@ import textwrap
 from model_expressions import INT, INT32, REAL, REAL64, as_bytes
 
 SHOW = {INT: "show^int", INT32: "show^int32", REAL: "show^real", REAL64: "show^real64"}
+TEST_CODE = "IF < THEN CALL show^int(-1) ELSE IF > THEN CALL show^int(1) ELSE CALL show^int(0)"
 
 OUTPUT = """
 ?SOURCE $SYSTEM.SYSTEM.EXTDECS0 (MYTERM, OPEN, WRITEX)
@@ -39,6 +40,7 @@ def type_name(kind):
 
 
 class Program:
+
     def __init__(self, dialect):
         self.dialect = dialect
         self.globals = ["INT terminal, ticks := 0;", "STRING .line[0:1999];"]
@@ -65,8 +67,14 @@ class Program:
         self.add(statement, *[as_bytes(value, INT) for value in values])
 
     def text(self):
-        main = ["PROC start MAIN;", "BEGIN", "INT name[0:11];", "CALL MYTERM(name);",
-                "CALL OPEN(name, terminal);", *[f"CALL {name};" for name in self.procedures], "END;"]
-        lines = [f"! dialect: {self.dialect}", *self.globals, *OUTPUT.splitlines(), *self.code, *main]
-        return "".join(textwrap.fill(line, 120, subsequent_indent="  ", break_long_words=False,
-                                     break_on_hyphens=False) + "\n" for line in lines)
+        main = [
+            "PROC start MAIN;", "BEGIN", "INT name[0:11];", "CALL MYTERM(name);",
+            "CALL OPEN(name, terminal);", *[f"CALL {name};" for name in self.procedures], "END;"
+        ]
+        lines = [
+            f"! dialect: {self.dialect}", *self.globals, *OUTPUT.splitlines(), *self.code, *main
+        ]
+        return "".join(
+            textwrap.fill(
+                line, 120, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False) +
+            "\n" for line in lines)

@@ -34,9 +34,12 @@ REFUSED = [
     ("STACK", in_procedure("STACK 1, 2")),
     ("STORE", in_procedure("STORE a")),
     *[(name, in_procedure(f"a := {name}")) for name in ("$RP", "$USERCODE", "$SWITCHES")],
-    *[(name, in_procedure(f"a := {name}(a)")) for name in ("$AXADR", "$BOUNDS", "$CHECKSUM", "$ATOMIC_ADD")],
-    *[(name, in_procedure(f"CALL {name}(a)")) for name in ("$EXECUTEIO", "$LOCKPAGE", "$STACK_ALLOCATE")],
-    *[(base, in_procedure("b := 1", f"INT b = {base} + 1;")) for base in ("'L'", "'S'", "'SG'", "'SGX'")],
+    *[(name, in_procedure(f"a := {name}(a)"))
+      for name in ("$AXADR", "$BOUNDS", "$CHECKSUM", "$ATOMIC_ADD")],
+    *[(name, in_procedure(f"CALL {name}(a)"))
+      for name in ("$EXECUTEIO", "$LOCKPAGE", "$STACK_ALLOCATE")],
+    *[(base, in_procedure("b := 1", f"INT b = {base} + 1;"))
+      for base in ("'L'", "'S'", "'SG'", "'SGX'")],
     *[(dot, in_procedure("b := 1", f"INT {dot} b;")) for dot in (".SG", ".SGX", ".EXT64")],
     *[(word, f"PROC p {word};\nBEGIN\nEND;") for word in ("INTERRUPT", "PRIV", "CALLABLE")],
     ("@ of a label", in_procedure("here: a := @here")),
@@ -45,7 +48,8 @@ REFUSED = [
     ("stack marker", in_procedure("", "INT marker = a - 2;")),
     ("stack marker", "PROC p(a) VARIABLE;\nINT a;\nBEGIN\nINT mask = a + 1;\nEND;"),
     ("ARMTRAP", "?SOURCE $SYSTEM.SYSTEM.EXTDECS0 (ARMTRAP)\n" + in_procedure("CALL ARMTRAP(0, 0)")),
-    *[(f"LANGUAGE {name}", f"PROC p LANGUAGE {name}; EXTERNAL;") for name in ("COBOL", "FORTRAN", "PASCAL")],
+    *[(f"LANGUAGE {name}", f"PROC p LANGUAGE {name}; EXTERNAL;")
+      for name in ("COBOL", "FORTRAN", "PASCAL")],
     ("EXEC SQL", in_procedure("EXEC SQL SELECT n INTO :a FROM t")),
     ("EXEC SQL", "EXEC SQL BEGIN DECLARE SECTION;\nINT a;\nEXEC SQL END DECLARE SECTION;\n"),
     *[(line.split()[0], line) for line in ("?SQL", "?RP 1", "?DECS 1", "?__EXT64")],
@@ -59,8 +63,9 @@ def test_refused_by_name(folder, name, text):
 
 
 def test_only_what_is_compiled_is_refused(folder):
-    folder.write("main.tal", "DEFINE unused = CODE (NOP) #;\nPROC kernel PRIV, CALLABLE; EXTERNAL;\n"
-                 + in_procedure("?IFNOT PTAL\nSTACK $RP;\n?ENDIF PTAL"))
+    folder.write(
+        "main.tal", "DEFINE unused = CODE (NOP) #;\nPROC kernel PRIV, CALLABLE; EXTERNAL;\n" +
+        in_procedure("?IFNOT PTAL\nSTACK $RP;\n?ENDIF PTAL"))
     assert folder.tal("--emit-cpp", "main.tal").stderr == ""
 
 
@@ -69,7 +74,8 @@ def names(count):
 
 
 def defines(count, copies):
-    return "DEFINE d0 = ; #;\n" + "".join(f"DEFINE d{n + 1} = {f'd{n} ' * copies}#;\n" for n in range(count))
+    return "DEFINE d0 = ; #;\n" + "".join(f"DEFINE d{n + 1} = {f'd{n} ' * copies}#;\n"
+                                          for n in range(count))
 
 
 HUGE = 100_000
@@ -97,7 +103,8 @@ PAST_LIMITS = {
     "places": ("FIXED(20) f;", "-19 to 19"),
     "structure": ("STRUCT s; BEGIN INT a[0:16383]; END;", "at most 32767 bytes"),
     "variable": ("STRING .EXT s[0:2000000000D];", "at most 127 MiB"),
-    "block": ("".join(f"STRING .EXT s{n}[0:120000000D];\n" for n in range(5)), "at most 536870912 bytes"),
+    "block":
+    ("".join(f"STRING .EXT s{n}[0:120000000D];\n" for n in range(5)), "at most 536870912 bytes"),
     "constant list": ("INT a[0:1] := 30000 * [30000 * [30000 * [1]]];", "at most 1048576 bytes"),
 }
 
@@ -118,13 +125,16 @@ def test_errors_and_warnings_end(folder):
 
 def test_text_past_the_last_column_draws_a_warning(folder):
     folder.write("main.tal", "INT a;".ljust(132) + "INT b;")
-    assert "main.tal:1:133: warning: text past column 132" in folder.tal("--emit-cpp", "main.tal").stderr
+    assert "main.tal:1:133: warning: text past column 132" in folder.tal("--emit-cpp",
+                                                                         "main.tal").stderr
 
 
 def test_endless_file(folder):
-    assert "larger than the limit of 64 MiB" in folder.tal("--emit-cpp", "/dev/zero", status=1).stderr
+    assert "larger than the limit of 64 MiB" in folder.tal("--emit-cpp", "/dev/zero",
+                                                           status=1).stderr
 
 
-@pytest.mark.parametrize("data, message", [("INT a;".encode("utf-16"), "UTF-16"), (b"\0\1\0\2INT", "EDIT file")])
+@pytest.mark.parametrize("data, message", [("INT a;".encode("utf-16"), "UTF-16"),
+                                           (b"\0\1\0\2INT", "EDIT file")])
 def test_file_that_is_not_text(folder, data, message):
     assert message in folder.errors_of(data)

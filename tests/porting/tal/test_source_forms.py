@@ -12,7 +12,8 @@ BEGIN
   total := limit + text[1]; -- adds
 END;
 """
-COMMON = b"?SECTION first\nLITERAL limit = %H1F;\n?SECTION unread\nnonsense\n?SECTION second\nINT total;\n"
+COMMON = b"?SECTION first\nLITERAL limit = %H1F;\n?SECTION unread\nnonsense\n"
+COMMON += b"?SECTION second\nINT total;\n"
 
 FORMS = {
     "CR LF": lambda text: text.replace(b"\n", b"\r\n"),

@@ -62,7 +62,7 @@ def _tal_target(cc_rule, name, srcs, sourced = [], dialect = "ptal", toggles = [
     )
     cc_rule(
         name = name,
-        srcs = [name + "_cpp"],
+        srcs = [name + "_cpp"] if srcs else [],
         # TAL runs from one variable into the next, and aligns nothing beyond a word.
         copts = TAL_COPTS + ["-g1", "-fno-sanitize=all"] + copts,
         deps = deps + [Label("//porting/tal/runtime")],

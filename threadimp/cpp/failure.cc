@@ -3,6 +3,7 @@
 #include <threadimp/thread.hpp>
 #include <utility>
 
+#include "threadimp/cpp/may_throw.h"
 #include "threadimp/offload/frames.h"
 #include "threadimp/scheduler/interface.h"
 
@@ -53,8 +54,9 @@ void FirstFailure::report(const std::exception_ptr& exception) {
 }
 
 void pass_on_cancellation(const void* owner) {
-  if (points_into_frames(static_cast<const void*>(&owner), sizeof owner))
+  if (points_into_frames(static_cast<const void*>(&owner), sizeof owner) && may_throw()) {
     this_thread::throw_if_cancelled();
+  }
 }
 
 }  // namespace threadimp::internal

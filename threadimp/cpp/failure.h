@@ -36,7 +36,8 @@ class FirstFailure {
 
 // For the destructor of `owner`, which has cut its threads short because the caller is cancelled.
 // Throws Cancelled, so that the code after the block does not take their work for done. It does not
-// if `owner` is no local: smart pointers, containers and exit let no exception through.
+// if `owner` is no local: smart pointers, containers and exit let no exception through. Nor does it
+// where it can see that a noexcept function would end the program.
 void pass_on_cancellation(const void* owner);
 
 }  // namespace threadimp::internal

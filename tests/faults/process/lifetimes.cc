@@ -9,6 +9,7 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <threadimp/threadimp.hpp>
 #include <utility>
@@ -180,6 +181,14 @@ void cancelled_owners() {
     }
     _exit(2);
   });
+#ifndef __clang__
+  static bool went_on = false;
+  run_cancelled([] {
+    std::optional<Scope>(std::in_place)->spawn(&wait_for_ever);
+    went_on = true;
+  });
+  if (!went_on) _exit(3);
+#endif
   run_cancelled([] {
     std::make_unique<Scope>()->spawn(&wait_for_ever);
     _exit(7);

@@ -76,7 +76,7 @@ bool is_reserved(const std::string& name) {
 std::string Names::claim(std::string_view spelling, const Names* others) {
   std::string base(spelling);
   std::ranges::replace_if(base, [](char c) { return c == '^' || !continues_name(c); }, '_');
-  if (base.empty() || !is_letter(base[0])) base.insert(0, "x");
+  if (base.empty() || !is_letter(base[0])) base.insert(base.begin(), 'x');
   if (is_reserved(base)) base += '_';
   std::string name = base;
   while (taken_.contains(name) || (others != nullptr && others->taken_.contains(name))) {

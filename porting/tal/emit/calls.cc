@@ -138,7 +138,7 @@ std::vector<std::string> Emitter::arguments(const Expr& expr, Sequence& sequence
     const Expr* actual = expr.operands[index + 1];
     const Formal* formal = signature.is_unchecked ? nullptr : &signature.formals[index];
     const bool is_optional = actual != nullptr && actual->op == Op::kOptional;
-    bits.insert(0, actual != nullptr && !is_optional ? "1" : "0");
+    bits.insert(bits.begin(), actual != nullptr && !is_optional ? '1' : '0');
     if (actual != nullptr) given = index + 1;
     if (actual != nullptr && !is_optional) {
       texts.push_back(argument(*actual, signature, formal, is_indirect, sequence).argument());

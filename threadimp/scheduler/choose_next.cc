@@ -191,9 +191,9 @@ void idle(Scheduler& scheduler) {
     poll_until(scheduler, kAtOnce);
     if (!scheduler.ready.empty()) return;
   }
+  scheduler.timers.trim();  // First, since the Undertaker passes what it frees on to the system.
   scheduler.undertaker.trim(&master->cb, scheduler.counts.living(),
                             scheduler.counts.living_swapped());
-  scheduler.timers.trim();
   if (master->state == State::kDispatch || master->state == State::kStep ||
       (master->state == State::kRun && scheduler.counts.living() == 0)) {
     return wake(master, 0);

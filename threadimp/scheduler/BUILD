@@ -20,7 +20,10 @@ gthread_library(
     hdrs = WAITER_HEADERS,
     copts = PACKAGE_COPTS,
     visibility = ["//threadimp/poller:__pkg__"],
-    deps = ["//threadimp:headers"],
+    deps = [
+        "//gthread/memory",
+        "//threadimp:headers",
+    ],
 )
 
 gthread_library(

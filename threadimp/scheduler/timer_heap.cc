@@ -4,12 +4,27 @@
 #include <cerrno>
 #include <new>
 
+#include "gthread/memory/pages.h"
+
 namespace threadimp::internal {
 namespace {
 
 constexpr size_t kChildren = 4;
+constexpr size_t kLargeBytes = 64 << 10;
 
 }  // namespace
+
+void* TimerHeap::allocate_bytes(size_t bytes) {
+  if (bytes < kLargeBytes) return operator new(bytes);
+  void* array = gthread::internal::map_pages(bytes, gthread::internal::Placement::kAnywhere);
+  if (array == nullptr) throw std::bad_alloc();
+  return array;
+}
+
+void TimerHeap::free_bytes(void* array, size_t bytes) {
+  if (bytes < kLargeBytes) return operator delete(array);
+  gthread::internal::unmap_pages(array, bytes);
+}
 
 bool TimerHeap::add(ThreadImp* waiter, Deadline deadline) {
   const Entry entry{deadline, added_++, waiter};

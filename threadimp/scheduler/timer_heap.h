@@ -47,11 +47,25 @@ class TimerHeap {
     }
   };
 
+  // A large array is a mapping of its own. Once malloc has freed a large block, it keeps twice
+  // that much of the whole program's freed memory from then on.
+  template <typename T>
+  struct Allocator {
+    using value_type = T;
+
+    T* allocate(size_t count) { return static_cast<T*>(allocate_bytes(count * sizeof(T))); }
+    void deallocate(T* array, size_t count) { free_bytes(array, count * sizeof(T)); }
+    bool operator==(const Allocator&) const = default;
+  };
+
+  static void* allocate_bytes(size_t bytes);
+  static void free_bytes(void* array, size_t bytes);
+
   void put(size_t index, const Entry& entry);
   size_t raise_hole(size_t index, const Entry& entry);
   size_t lower_hole(size_t index, const Entry& entry);
 
-  std::vector<Entry> entries_;
+  std::vector<Entry, Allocator<Entry>> entries_;
   uint64_t added_ = 0;
 };
 

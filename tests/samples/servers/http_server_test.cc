@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -259,9 +260,10 @@ BOOST_AUTO_TEST_CASE(stats_count_a_thread_for_each_connection_and_no_buffer) {
   std::vector<Socket> clients;
   while (clients.size() < 100) ask(clients.emplace_back(server.connect()));
   BOOST_CHECK_EQUAL(counter(observer, "threads"), threads + 100);
-  // Unoptimised and instrumented frames are larger; the benchmark has the true figure.
   const long each = (counter(observer, "bytes_held") - bytes) / 100;
-  BOOST_CHECK(each > 0 && each < 4096);
+  BOOST_CHECK_GT(each, 0);
+  // The red zones in AddressSanitizer's frames alone outweigh the server's buffer.
+  if (dlsym(RTLD_DEFAULT, "__asan_init") == nullptr) BOOST_CHECK_LT(each, 4096);
 }
 
 BOOST_AUTO_TEST_CASE(workers_share_the_connections) {

@@ -5,12 +5,14 @@
 #include <proto/exec.h>
 #include <sys/resource.h>
 #include <threadimp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <list>
 #include <random>
 #include <stdexcept>
@@ -492,8 +494,11 @@ BOOST_AUTO_TEST_CASE(a_parent_without_a_child_is_still_the_parent) {
     report(LONG_MAX);
     rlimit limit{};
     getrlimit(RLIMIT_AS, &limit);
-    const rlimit none{0, limit.rlim_max};
-    setrlimit(RLIMIT_AS, &none);
+    rlim_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    // A sanitizer's allocator dies with no room at all.
+    const rlimit little{(pages * getpagesize()) + (4 << 20), limit.rlim_max};
+    setrlimit(RLIMIT_AS, &little);
     report(20L << 20);
     setrlimit(RLIMIT_AS, &limit);
     std::printf("%ld", RunLWP());

@@ -49,6 +49,13 @@ need() {
     -o DPkg::Lock::Timeout=300)
   { "${apt[@]}" update && "${apt[@]}" install --no-install-recommends "${missing[@]}"; } \
     </dev/null >&2 || die "as root, install these packages and try again: ${missing[*]}"
+
+  # Debian starts this service, now and at each boot. The tests start servers of their own.
+  if [[ " ${missing[*]} " == *" redis-server "* ]]; then
+    { "${as_root[@]}" update-rc.d redis-server disable &&
+      "${as_root[@]}" service redis-server stop; } </dev/null >&2 ||
+      echo "$0: the redis-server service may still be running; nothing here needs it" >&2
+  fi
 }
 
 # conda_package NAME VERSION: installs a package that Debian lacks, and prints its prefix.

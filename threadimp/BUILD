@@ -57,6 +57,7 @@ gthread_library(
         "//threadimp/offload",
         "//threadimp/poller",
         "//threadimp/scheduler",
+        "//threadimp/select",
         "//threadimp/signals",
         "//threadimp/sync",
     ],

@@ -3,14 +3,13 @@ load("//tools:rules.bzl", "gthread_library")
 
 gthread_library(
     name = "cores",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     copts = PACKAGE_COPTS,
     visibility = [
         "//threadimp:__pkg__",
         "//threadimp/cpp:__pkg__",
+        "//threadimp/select:__pkg__",
     ],
     deps = [
         "//threadimp:startup",

@@ -18,16 +18,20 @@
 #include <optional>
 #include <utility>
 
+#include "threadimp/cores/cases.h"
 #include "threadimp/cores/fork.h"
 #include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/scheduler.h"
+#include "threadimp/scheduler/selection.h"
 #include "threadimp/sync/item_ring.h"
 #include "threadimp/sync/object.h"
 #include "threadimp/sync/ref_count.h"
 
 namespace internal = threadimp::internal;
 namespace sched = threadimp::sched;
+using internal::kMustWait;
+using internal::Selection;
 using sched::Deadline;
 using Lock = std::unique_lock<std::mutex>;
 
@@ -68,32 +72,57 @@ void release(Thread_Core_Channel* channel, Lock& lock) {
   if (last) delete channel;
 }
 
-class Wait final : public internal::Cleanup {
+class Wait final : public internal::Cleanup, public Selection::Remote {
  public:
-  // Joins the queue. Throws std::bad_alloc.
-  explicit Wait(Thread_Core_Channel* channel)
+  // Joins the queue, for a case of a select if there is a `branch`. Throws std::bad_alloc.
+  Wait(Thread_Core_Channel* channel, int operation, const void* item, Selection::Branch* branch)
       : channel_(channel),
+        branch_(branch),
         item_(new std::byte[channel->items.item_size()]),
         place_(channel->waiters.insert(channel->waiters.end(), this)) {
     channel->users.retain();
+    channel->awaited_operation = operation;
+    if (operation == THREAD_CHANNEL_SEND) channel->items.copy(item_.get(), item);
   }
 
   void* item() { return item_.get(); }
 
+  void withdraw() override {
+    Lock lock(channel_->mutex);
+    const int result = leave(lock, 0);
+    if (branch_ != nullptr) branch_->result = result;
+  }
+
   // The rest are called with the lock held.
+
+  [[nodiscard]] bool is_beside(const Selection::Branch& other) const {
+    return branch_ != nullptr && branch_->selection == other.selection;
+  }
+
+  // After this it must be finished. A select that has ended otherwise leaves the queue instead.
+  bool claim() {
+    if (branch_ == nullptr || branch_->claim_remotely()) return true;
+    dequeue(0);
+    return false;
+  }
+
+  void drop_if_stale() {
+    if (branch_ != nullptr && branch_->selection->is_decided()) dequeue(0);
+  }
+
+  int expect_answer() { return notifier_.emplace(answer, this).expect(true); }
 
   // In the child of a fork. A wait of a kernel thread that is gone must not be given items.
   void after_fork() {
     if (pthread_equal(kernel_thread_, pthread_self()) == 0) {
       channel_->waiters.erase(place_);
-    } else if (has_lost_workers) {
+    } else if (has_lost_workers && claim()) {
       finish(ECHILD);
     }
   }
 
   void finish(int result) {
-    channel_->waiters.erase(place_);
-    result_ = result;
+    dequeue(result);
     if (notifier_) return notifier_->notify();
     finished_.notify_one();
   }
@@ -111,10 +140,15 @@ class Wait final : public internal::Cleanup {
   }
 
  private:
+  void dequeue(int result) {
+    channel_->waiters.erase(place_);
+    result_ = result;
+  }
+
   int park(Lock& lock, Deadline deadline) {
     ThreadImp* self = sched::self();
     if (const int error = prepare(self)) return error;
-    if (const int error = notifier_.emplace(answer, this).expect(true)) return error;
+    if (const int error = expect_answer()) return error;
     lock.unlock();
     attach(self);
     const int result = sched::park(nullptr, sched::State::kChannel, deadline);
@@ -130,17 +164,18 @@ class Wait final : public internal::Cleanup {
   }
 
   static void answer(void* context) {
-    ThreadImp* thread = static_cast<Wait*>(context)->thread();
-    if (sched::is_waiting(thread)) sched::wake(thread, 0);
+    const auto* wait = static_cast<Wait*>(context);
+    if (wait->branch_ != nullptr) return wait->branch_->selection->wake();
+    if (sched::is_waiting(wait->thread())) sched::wake(wait->thread(), 0);
   }
 
   void clean_up() override {
-    Lock lock(channel_->mutex);
-    leave(lock, 0);
+    withdraw();
     delete this;
   }
 
   Thread_Core_Channel* channel_;
+  Selection::Branch* branch_;
   std::unique_ptr<std::byte[]> item_;
   std::list<Wait*>::iterator place_;
   pthread_t kernel_thread_ = pthread_self();
@@ -155,13 +190,11 @@ int wait(Thread_Core_Channel* channel, Lock& lock, int operation, void* item, in
   if (channel->inherited && has_lost_workers) return ECHILD;
   std::unique_ptr<Wait> wait;
   try {
-    wait = std::make_unique<Wait>(channel);
+    wait = std::make_unique<Wait>(channel, operation, item, nullptr);
   } catch (const std::bad_alloc&) {
     return ENOMEM;
   }
   const size_t size = channel->items.item_size();
-  channel->awaited_operation = operation;
-  if (operation == THREAD_CHANNEL_SEND) std::memcpy(wait->item(), item, size);
   const int result = wait->leave(lock, wait->block(lock, sched::deadline_after(timeout)));
   if (result == 0 && operation == THREAD_CHANNEL_RECEIVE) std::memcpy(item, wait->item(), size);
   return result;
@@ -172,9 +205,38 @@ Lock lock_channel(Thread_Core_Channel* channel, const char* call) {
   return Lock(channel->mutex);
 }
 
+// The caller must finish it.
 Wait* first_waiting_to(int operation, const Thread_Core_Channel* channel) {
-  const bool found = !channel->waiters.empty() && channel->awaited_operation == operation;
-  return found ? channel->waiters.front() : nullptr;
+  while (!channel->waiters.empty() && channel->awaited_operation == operation) {
+    if (Wait* first = channel->waiters.front(); first->claim()) return first;
+  }
+  return nullptr;
+}
+
+int try_send(Thread_Core_Channel* channel, const void* item) {
+  internal::ItemRing& items = channel->items;
+  if (items.points_into_swapped_frames(item)) return EFAULT;
+  if (channel->closed) return EPIPE;
+  if (Wait* receiver = first_waiting_to(THREAD_CHANNEL_RECEIVE, channel)) {
+    items.copy(receiver->item(), item);
+    receiver->finish(0);
+    return 0;
+  }
+  if (items.full()) return kMustWait;
+  items.push(item);
+  return 0;
+}
+
+int try_receive(Thread_Core_Channel* channel, void* item) {
+  internal::ItemRing& items = channel->items;
+  if (Wait* sender = first_waiting_to(THREAD_CHANNEL_SEND, channel)) {
+    items.pop_and_push(item, sender->item());
+    sender->finish(0);
+    return 0;
+  }
+  if (items.empty()) return channel->closed ? EPIPE : kMustWait;
+  items.pop(item);
+  return 0;
 }
 
 // No channel may be half changed when the other kernel threads vanish.
@@ -237,41 +299,46 @@ Thread_Core_Channel* Thread_Core_Channel_New(size_t capacity, size_t item_size) 
 int Thread_Core_Channel_Send(Thread_Core_Channel* channel, const void* item, int64_t timeout) {
   internal::require(item, "item", __func__);
   Lock lock = lock_channel(channel, __func__);
-  internal::ItemRing& items = channel->items;
-  if (items.points_into_swapped_frames(item)) return EFAULT;
-  if (channel->closed) return EPIPE;
-  if (Wait* receiver = first_waiting_to(THREAD_CHANNEL_RECEIVE, channel)) {
-    items.copy(receiver->item(), item);
-    receiver->finish(0);
-    return 0;
-  }
-  if (items.full()) {
-    return wait(channel, lock, THREAD_CHANNEL_SEND, const_cast<void*>(item), timeout);
-  }
-  items.push(item);
-  return 0;
+  if (const int result = try_send(channel, item); result != kMustWait) return result;
+  return wait(channel, lock, THREAD_CHANNEL_SEND, const_cast<void*>(item), timeout);
 }
 
 int Thread_Core_Channel_Receive(Thread_Core_Channel* channel, void* item, int64_t timeout) {
   internal::require(item, "item", __func__);
   Lock lock = lock_channel(channel, __func__);
-  internal::ItemRing& items = channel->items;
-  if (Wait* sender = first_waiting_to(THREAD_CHANNEL_SEND, channel)) {
-    items.pop_and_push(item, sender->item());
-    sender->finish(0);
-    return 0;
+  if (const int result = try_receive(channel, item); result != kMustWait) return result;
+  return wait(channel, lock, THREAD_CHANNEL_RECEIVE, item, timeout);
+}
+
+int internal::try_case(const CoreCase& request) {
+  const auto [channel, operation, item] = request;
+  const Lock lock(channel->mutex);
+  return operation == THREAD_CHANNEL_SEND ? try_send(channel, item) : try_receive(channel, item);
+}
+
+int internal::arm_case(const CoreCase& request, Selection::Branch& branch) try {
+  const auto [channel, operation, item] = request;
+  const Lock lock(channel->mutex);
+  if (!channel->waiters.empty() && channel->awaited_operation != operation) {
+    return channel->waiters.front()->is_beside(branch) ? EINVAL : kTryAgain;
   }
-  if (items.empty()) {
-    return channel->closed ? EPIPE : wait(channel, lock, THREAD_CHANNEL_RECEIVE, item, timeout);
-  }
-  items.pop(item);
-  return 0;
+  const bool sends = operation == THREAD_CHANNEL_SEND;
+  if (channel->closed || !(sends ? channel->items.full() : channel->items.empty()))
+    return kTryAgain;
+  if (channel->inherited && has_lost_workers) return ECHILD;
+  auto* wait = new Wait(channel, operation, item, &branch);
+  branch.share_with(wait);
+  if (!sends) branch.delivery = {item, wait->item(), channel->items.item_size()};
+  return wait->expect_answer();
+} catch (const std::bad_alloc&) {
+  return ENOMEM;
 }
 
 void Thread_Core_Channel_Close(Thread_Core_Channel* channel) {
   const Lock lock = lock_channel(channel, __func__);
   channel->closed = true;
-  while (!channel->waiters.empty()) channel->waiters.front()->finish(EPIPE);
+  while (Wait* waiter = first_waiting_to(channel->awaited_operation, channel))
+    waiter->finish(EPIPE);
 }
 
 size_t Thread_Core_Channel_Count(Thread_Core_Channel* channel) {
@@ -282,6 +349,8 @@ size_t Thread_Core_Channel_Count(Thread_Core_Channel* channel) {
 void Thread_Core_Channel_Free(Thread_Core_Channel* channel) {
   if (channel == nullptr) return;
   Lock lock(channel->mutex);
+  for (auto next = channel->waiters.begin(); next != channel->waiters.end();)
+    (*next++)->drop_if_stale();
   if (!channel->waiters.empty()) internal::fault(__func__, "the channel still has waiters");
   release(channel, lock);
 }

@@ -46,17 +46,22 @@ Errand* carry_out(Errand* call, const char* name, Submit submit) {
 
 }  // namespace
 
-Errand* await_errand(Errand* call) {
-  return carry_out(call, "threadimp::await_blocking", [](const Input& input) {
-    return internal::await_blocking({run, discard, &input, sizeof input, nullptr, 0});
+Errand* await_errand(Errand* call, Thread_Helpers* helpers) {
+  return carry_out(call, "threadimp::await_blocking", [=](const Input& input) {
+    return internal::await_blocking({run, discard, &input, sizeof input, nullptr, 0, helpers});
   });
 }
 
-Errand* run_errand(Errand* call, Deadline deadline) {
+Errand* run_errand(Errand* call, Deadline deadline, Thread_Helpers* helpers) {
   return carry_out(call, "threadimp::call_blocking", [=](const Input& input) {
-    return Thread_Call_Blocking(run, discard, &input, sizeof input, nullptr, 0, deadline.timeout());
+    return Thread_Helpers_Call(helpers, run, discard, &input, sizeof input, nullptr, 0,
+                               deadline.timeout());
   });
 }
+
+Errand* await_errand(Errand* call) { return await_errand(call, nullptr); }
+
+Errand* run_errand(Errand* call, Deadline deadline) { return run_errand(call, deadline, nullptr); }
 
 void refuse_frame_words(const void* object, std::size_t size, const char* call) {
   if (internal::points_into_frames(object, size)) throw_error(EFAULT, call);

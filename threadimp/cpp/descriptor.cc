@@ -1,5 +1,7 @@
 // The classes of <threadimp/io.hpp>.
 
+#include "threadimp/cpp/descriptor.h"
+
 #include <threadimp.h>
 #include <unistd.h>
 
@@ -13,65 +15,31 @@
 #include "threadimp/cpp/closer.h"
 #include "threadimp/io/retry.h"
 #include "threadimp/io/streams.h"
-#include "threadimp/scheduler/owner.h"
-#include "threadimp/sync/ref_count.h"
 
 namespace threadimp {
-
-struct Descriptor::Record {
-  // Gives up the descriptor. The caller is to close or detach it.
-  int take() {
-    if (fd >= 0 && owner.is_claimed()) require_owner();
-    return std::exchange(fd, -1);
-  }
-
-  void require_owner() {
-    owner.require("threadimp::Descriptor",
-                  "it belongs to another kernel thread, which must close or release it");
-  }
-
-  int fd;
-  internal::RefCount references{};
-  sched::Owner owner{};
-  internal::Closer* closer = nullptr;  // The owner's.
-};
 
 namespace {
 
 constexpr int64_t kPauseAfterShortage = 20'000;
 
-// Going by way of a timeout would read the clock twice for each call.
-sched::Deadline absolute(Deadline deadline) {
-  return deadline.time() < 0 ? sched::kForever : sched::add_microseconds(0, deadline.time());
+using internal::absolute;
+
+int wait_for_events(int fd, short events, Deadline deadline) {
+  if (deadline.time() == 0) return Thread_Wait_Fd(fd, events, 0);
+  return internal::await_descriptor(fd, events, absolute(deadline), false);
 }
 
-bool wait_for_events(int fd, short events, Deadline deadline, const char* call) {
-  const auto wait = [=](int64_t /*never*/) {
-    if (deadline.time() == 0) return Thread_Wait_Fd(fd, events, 0);
-    return internal::await_descriptor(fd, events, absolute(deadline), false);
-  };
-  return detail::succeeded(detail::persist({}, wait), call);
-}
-
-// `attempt` returns -1 and errno on failure.
-template <typename Attempt>
-auto retry_or_throw(const char* call, Attempt attempt) {
-  decltype(attempt()) result = -1;
-  const int error = detail::persist({}, [&](int64_t /*never*/) {
-    result = attempt();
-    return result < 0 ? errno : 0;
-  });
-  if (error != 0) detail::throw_error(error, call);
-  return result;
+bool is_ready(int result, ErrorOut error, const char* call) {
+  return result != ETIMEDOUT && error.check(result, call);
 }
 
 bool is_shortage(int error) {
   return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM;
 }
 
-std::string address_by(int (*get)(int, char*, size_t), int fd, const char* call) {
+std::string address_by(int (*get)(int, char*, size_t), int fd, ErrorOut error, const char* call) {
   std::array<char, THREAD_ADDRESS_MAX> text{};
-  if (get(fd, text.data(), text.size()) != 0) detail::throw_error(errno, call);
+  if (get(fd, text.data(), text.size()) != 0) error.check(errno, call);
   return text.data();
 }
 
@@ -80,10 +48,13 @@ const char* text_of(const std::string& address) {
   return address.find('\0') == std::string::npos ? address.c_str() : "";
 }
 
-Socket socket_for(const char* call, const std::string& address, int fd) {
-  const int error = errno;
-  if (fd < 0) detail::throw_error(error, (call + (" " + address)).c_str());
-  return Socket(fd);
+// Takes a descriptor, or -1 and errno.
+std::optional<Socket> socket_for(int fd, ErrorOut error, const char* call,
+                                 const std::string& address) {
+  if (fd >= 0) return Socket(fd);
+  const int cause = errno;
+  error.check(cause, (call + address + (cause == ENXIO ? " (no such host)" : "")).c_str());
+  return std::nullopt;
 }
 
 }  // namespace
@@ -119,59 +90,87 @@ Descriptor::~Descriptor() {
   if (fd >= 0 && !is_foreign) internal::close_and_report(fd);
 }
 
-int Descriptor::attached() const {
+int Descriptor::attach() const {
   Record& record = *record_;
   if (!record.owner.is_claimed()) {
     detail::ensure_scheduler();
     internal::Closer& closer = internal::Closer::own();
-    if (const int error = Thread_Attach_Fd(record.fd)) {
-      detail::throw_error(error, "threadimp::Descriptor");
-    }
+    if (const int error = Thread_Attach_Fd(record.fd)) return error;
     record.require_owner();
     closer.retain();
     record.closer = &closer;
   }
   record.require_owner();
-  return record.fd;
+  return 0;
 }
 
-size_t Descriptor::read(std::span<char> buffer, Deadline deadline) const {
-  return retry_or_throw("threadimp::Descriptor::read", [&] {
-    return internal::read_some(attached(), buffer.data(), buffer.size(), absolute(deadline));
+int Descriptor::attached() const {
+  if (const int error = attach()) detail::throw_error(error, "threadimp::Descriptor");
+  return record_->fd;
+}
+
+size_t Descriptor::read(std::span<char> buffer, Deadline deadline, ErrorOut error) const {
+  ssize_t count = 0;
+  const int result = persist([&](int fd) {
+    count = internal::read_some(fd, buffer.data(), buffer.size(), absolute(deadline));
+    return count < 0 ? errno : 0;
   });
+  return error.check(result, "threadimp::Descriptor::read") ? count : 0;
 }
 
-size_t Descriptor::read_all(std::span<char> buffer, Deadline deadline) const {
+size_t Descriptor::read_all(std::span<char> buffer, Deadline deadline, ErrorOut error) const {
   size_t done = 0;
-  retry_or_throw("threadimp::Descriptor::read_all", [&] {
-    done += internal::read_all(attached(), buffer.data() + done, buffer.size() - done,
-                               absolute(deadline));
-    return done == buffer.size() || errno == 0 ? 0 : -1;
+  const int result = persist([&](int fd) {
+    done += internal::read_all(fd, buffer.data() + done, buffer.size() - done, absolute(deadline));
+    return done == buffer.size() ? 0 : errno;
   });
+  error.check(result, "threadimp::Descriptor::read_all");
   return done;
 }
 
-void Descriptor::write_all(std::string_view bytes, Deadline deadline) const {
-  retry_or_throw("threadimp::Descriptor::write_all", [&] {
-    bytes.remove_prefix(
-        internal::write_all(attached(), bytes.data(), bytes.size(), absolute(deadline)));
-    if (!bytes.empty() && errno == 0) errno = EIO;
-    return bytes.empty() ? 0 : -1;
+size_t Descriptor::write_all(std::string_view bytes, Deadline deadline, ErrorOut error) const {
+  size_t done = 0;
+  const int result = persist([&](int fd) {
+    done += internal::write_all(fd, bytes.data() + done, bytes.size() - done, absolute(deadline));
+    if (done == bytes.size()) return 0;
+    return errno != 0 ? errno : EIO;
   });
+  error.check(result, "threadimp::Descriptor::write_all");
+  return done;
 }
 
-bool Descriptor::wait_readable(Deadline deadline) const {
-  return wait_for_events(attached(), POLLIN, deadline, "threadimp::Descriptor::wait_readable");
+bool Descriptor::wait_readable(Deadline deadline, ErrorOut error) const {
+  return is_ready(persist([=](int fd) { return wait_for_events(fd, POLLIN, deadline); }), error,
+                  "threadimp::Descriptor::wait_readable");
 }
 
-bool Descriptor::wait_writable(Deadline deadline) const {
-  return wait_for_events(attached(), POLLOUT, deadline, "threadimp::Descriptor::wait_writable");
+bool Descriptor::wait_writable(Deadline deadline, ErrorOut error) const {
+  return is_ready(persist([=](int fd) { return wait_for_events(fd, POLLOUT, deadline); }), error,
+                  "threadimp::Descriptor::wait_writable");
 }
 
-void Descriptor::close() const {
+void Descriptor::close(ErrorOut error) const {
   const int fd = record_->take();
-  if (fd >= 0 && Thread_Close(fd) != 0) detail::throw_error(errno, "threadimp::Descriptor::close");
+  if (fd >= 0 && Thread_Close(fd) != 0) error.check(errno, "threadimp::Descriptor::close");
 }
+
+size_t Descriptor::read(std::span<char> buffer, Deadline deadline) const {
+  return read(buffer, deadline, {});
+}
+
+size_t Descriptor::read_all(std::span<char> buffer, Deadline deadline) const {
+  return read_all(buffer, deadline, {});
+}
+
+void Descriptor::write_all(std::string_view bytes, Deadline deadline) const {
+  write_all(bytes, deadline, {});
+}
+
+bool Descriptor::wait_readable(Deadline deadline) const { return wait_readable(deadline, {}); }
+
+bool Descriptor::wait_writable(Deadline deadline) const { return wait_writable(deadline, {}); }
+
+void Descriptor::close() const { close({}); }
 
 int Descriptor::release() const {
   const int fd = record_->take();
@@ -181,44 +180,65 @@ int Descriptor::release() const {
 
 int Descriptor::native_handle() const noexcept { return record_->fd; }
 
-Socket Socket::listen(const std::string& address, unsigned flags) {
-  return socket_for("cannot listen on", address, Thread_Listen(text_of(address), flags));
+std::optional<Socket> Socket::listen(const std::string& address, unsigned flags, ErrorOut error) {
+  return socket_for(Thread_Listen(text_of(address), flags), error, "cannot listen on ", address);
 }
 
-Socket Socket::connect(const std::string& address, Deadline deadline) {
+std::optional<Socket> Socket::connect(const std::string& address, Deadline deadline,
+                                      ErrorOut error) {
   detail::ensure_scheduler();
   int fd = -1;
   errno = detail::persist(deadline, [&](int64_t timeout) {
     fd = Thread_Connect_To(text_of(address), timeout);
     return fd < 0 ? errno : 0;
   });
-  return socket_for("cannot connect to", address, fd);
+  return socket_for(fd, error, "cannot connect to ", address);
 }
 
-Socket Socket::accept(Deadline deadline) const {
-  return Socket(retry_or_throw("threadimp::Socket::accept", [&] {
+std::optional<Socket> Socket::accept(Deadline deadline, ErrorOut error) const {
+  int client = -1;
+  const int result = persist([&](int fd) {
     const int64_t timeout = deadline.timeout();
-    const int fd = Thread_Accept(attached(), nullptr, nullptr, timeout);
-    if (fd >= 0 || !is_shortage(errno) || timeout == 0) return fd;
-    const int error =
+    client = Thread_Accept(fd, nullptr, nullptr, timeout);
+    if (client >= 0) return 0;
+    if (!is_shortage(errno) || timeout == 0) return errno;
+    const int slept =
         Thread_Sleep(timeout < 0 ? kPauseAfterShortage : std::min(timeout, kPauseAfterShortage));
-    errno = error == 0 ? EINTR : error;
-    return -1;
-  }));
+    return slept == 0 ? EINTR : slept;
+  });
+  if (!error.check(result, "threadimp::Socket::accept")) return std::nullopt;
+  return Socket(client);
 }
 
-void Socket::shutdown(int how) const {
+void Socket::shutdown(int how, ErrorOut error) const {
   if (::shutdown(native_handle(), how) != 0 && errno != ENOTCONN) {
-    detail::throw_error(errno, "threadimp::Socket::shutdown");
+    error.check(errno, "threadimp::Socket::shutdown");
   }
 }
 
-std::string Socket::local_address() const {
-  return address_by(Thread_Local_Address, native_handle(), "threadimp::Socket::local_address");
+std::string Socket::local_address(ErrorOut error) const {
+  return address_by(Thread_Local_Address, native_handle(), error,
+                    "threadimp::Socket::local_address");
 }
 
-std::string Socket::peer_address() const {
-  return address_by(Thread_Peer_Address, native_handle(), "threadimp::Socket::peer_address");
+std::string Socket::peer_address(ErrorOut error) const {
+  return address_by(Thread_Peer_Address, native_handle(), error, "threadimp::Socket::peer_address");
 }
+
+Socket Socket::listen(const std::string& address, unsigned flags) {
+  return *listen(address, flags, {});
+}
+
+Socket Socket::connect(const std::string& address, Deadline deadline) {
+  return *connect(address, deadline, {});
+}
+
+Socket Socket::accept(Deadline deadline) const { return *accept(deadline, {}); }
+
+void Socket::shutdown(int how) const { shutdown(how, {}); }
+
+std::string Socket::local_address() const { return local_address({}); }
+
+std::string Socket::peer_address() const { return peer_address({}); }
 
 }  // namespace threadimp

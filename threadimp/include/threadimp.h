@@ -27,6 +27,7 @@
 #include <threadimp/module.h>
 #include <threadimp/mutex.h>
 #include <threadimp/rwlock.h>
+#include <threadimp/select.h>
 #include <threadimp/semaphore.h>
 #include <threadimp/signal.h>
 #include <threadimp/simulation.h>

@@ -70,6 +70,17 @@ ssize_t try_write(int fd, const void* buffer, size_t size) {
   return sys::write_without_sigpipe(fd, buffer, size);
 }
 
+ssize_t try_gather(int fd, std::span<iovec> pieces) {
+  if (pieces.size() > 1 && io::own_poller().hint_for(fd).kind != Kind::kNonBlockingFile) {
+    msghdr message{};
+    message.msg_iov = pieces.data();
+    message.msg_iovlen = pieces.size();
+    const ssize_t result = sys::sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (result >= 0 || errno != ENOTSOCK) return result;
+  }
+  return try_write(fd, pieces.front().iov_base, pieces.front().iov_len);
+}
+
 Kind classify(int fd) {
   int value = 0;
   socklen_t length = sizeof value;

@@ -60,14 +60,7 @@ size_t move_all(int fd, Byte* bytes, size_t size, Deadline deadline) {
 }  // namespace
 
 ssize_t internal::read_some(int fd, void* buffer, size_t size, Deadline deadline) {
-  if (const int error = begin_io("Thread_Read", fd, deadline)) return fail(error);
-  // The last read emptied the socket, so another now would only say EAGAIN.
-  if (size > 0 && io::own_poller().hint_for(fd).lacks_input) {
-    const int error = await_descriptor(fd, POLLIN, deadline, /*drained=*/true);
-    // Input may have come since the last poll, so a timeout needs the read to confirm it.
-    if (error != 0 && error != ETIMEDOUT) return fail(error);
-  }
-  return retry(fd, POLLIN, deadline, [=] { return try_read(fd, buffer, size); });
+  return read_by(fd, deadline, size > 0, [=] { return try_read(fd, buffer, size); });
 }
 
 size_t internal::read_all(int fd, void* buffer, size_t size, Deadline deadline) {

@@ -28,14 +28,14 @@ class BlockingCall final : public HelperPool::Job {
   // Null if out of memory.
   static BlockingCall* create(const Request& request) {
     std::unique_ptr<BlockingCall> call(new (std::nothrow) BlockingCall(request));
-    if (!call || !call->input_ || !call->output_ || HelperPool::get() == nullptr) return nullptr;
+    if (!call || !call->input_ || !call->output_) return nullptr;
     if (request.input_size > 0) std::memcpy(call->input_.get(), request.input, request.input_size);
     return call.release();
   }
 
   int start() {
     if (const int error = notifier_->expect(true)) return error;
-    return HelperPool::get()->submit(*this);
+    return pool_.submit(*this);
   }
 
   int await(Deadline deadline) {
@@ -48,7 +48,7 @@ class BlockingCall final : public HelperPool::Job {
   int await_end() {
     int error = EINTR;
     while (error == EINTR) error = await(kForever);
-    if (finished_ || HelperPool::get()->take_back_if_queued(*this)) return error;
+    if (finished_ || pool_.take_back_if_queued(*this)) return error;
     sched::park(&caller_, State::kBlockingCall, kForever, {}, sched::Interruptible::kNo);
     return error_;
   }
@@ -60,7 +60,7 @@ class BlockingCall final : public HelperPool::Job {
   }
 
   void abandon() {
-    if (HelperPool::get()->take_back(*this, [this] { notifier_.reset(); })) dispose();
+    if (pool_.take_back(*this, [this] { notifier_.reset(); })) dispose();
   }
 
  private:
@@ -69,7 +69,8 @@ class BlockingCall final : public HelperPool::Job {
   };
 
   explicit BlockingCall(const Request& request)
-      : proc_(request.proc),
+      : pool_(pool_of(request.helpers)),
+        proc_(request.proc),
         discard_(request.discard),
         input_(std::malloc(std::max<size_t>(request.input_size, 1))),
         output_(std::calloc(std::max<size_t>(request.output_size, 1), 1)) {
@@ -112,6 +113,7 @@ class BlockingCall final : public HelperPool::Job {
   }
 
   CallerState state_;
+  HelperPool& pool_;
   Thread_Blocking_Proc* proc_;
   Thread_Blocking_Proc* discard_;
   std::unique_ptr<void, Free> input_;
@@ -143,7 +145,7 @@ int check(const Scheduler& scheduler, const BlockingRequest& request,
 
 int make_call(const char* name, const BlockingRequest& request, std::optional<int64_t> timeout) {
   const Scheduler& scheduler = internal::scheduler(name);
-  const auto& [proc, discard, input, input_size, output, output_size] = request;
+  const auto& [proc, discard, input, input_size, output, output_size, helpers] = request;
   if (proc == nullptr || (input == nullptr && input_size > 0) ||
       (output == nullptr && output_size > 0)) {
     return EINVAL;
@@ -196,8 +198,24 @@ int Thread_Call_Blocking(Thread_Blocking_Proc* proc, Thread_Blocking_Proc* disca
 
 int Thread_Set_Helper_Limit(unsigned limit) {
   if (limit == 0) return EINVAL;
-  internal::HelperPool* pool = internal::HelperPool::get();
-  if (pool == nullptr) return ENOMEM;
-  pool->set_limit(limit);
+  internal::HelperPool::common().set_limit(limit);
   return 0;
+}
+
+Thread_Helpers* Thread_Helpers_New(unsigned limit) {
+  auto* pool = limit == 0 ? nullptr : new (std::nothrow) internal::HelperPool(limit);
+  if (pool == nullptr) errno = limit == 0 ? EINVAL : ENOMEM;
+  return internal::handle_of(pool);
+}
+
+int Thread_Helpers_Await(Thread_Helpers* helpers, Thread_Blocking_Proc* proc, const void* input,
+                         size_t input_size, void* output, size_t output_size) {
+  return internal::await_blocking({proc, nullptr, input, input_size, output, output_size, helpers});
+}
+
+int Thread_Helpers_Call(Thread_Helpers* helpers, Thread_Blocking_Proc* proc,
+                        Thread_Blocking_Proc* discard, const void* input, size_t input_size,
+                        void* output, size_t output_size, int64_t timeout) {
+  return internal::make_call(
+      __func__, {proc, discard, input, input_size, output, output_size, helpers}, timeout);
 }

@@ -16,6 +16,7 @@ struct BlockingRequest {
   size_t input_size;
   void* output;
   size_t output_size;
+  Thread_Helpers* helpers = nullptr;
 };
 
 // Thread_Await_Blocking, with the `discard` of Thread_Call_Blocking.

@@ -9,6 +9,7 @@
 #include <chrono>
 #include <csignal>
 #include <new>
+#include <utility>
 
 #include "threadimp/offload/caller_state.h"
 #include "threadimp/scheduler/exiting.h"
@@ -20,8 +21,6 @@ namespace {
 
 constexpr std::chrono::seconds kIdleLife{10};
 
-constinit HelperPool* pool = nullptr;
-
 // Helpers are shared, and the kernel thread that starts one may be a pinned worker.
 void take_affinity_of_process() {
   ProcessorSet allowed{};
@@ -32,12 +31,25 @@ void take_affinity_of_process() {
 
 }  // namespace
 
-HelperPool* HelperPool::get() {
-  // Not on the heap, or one shortage would leave the process without a pool for good.
+HelperPool::HelperPool(size_t limit) : limit_(limit) {
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(before_fork, after_fork, in_child_of_fork);
+  const std::lock_guard lock(mutex_);
+  older_ = std::exchange(newest_, this);
+}
+
+// These two are not on the heap, or one shortage would leave the process without them for good.
+
+HelperPool& HelperPool::common() {
   alignas(HelperPool) static std::array<std::byte, sizeof(HelperPool)> storage;
-  static const bool ready = (pool = new (storage.data()) HelperPool) != nullptr &&
-                            pthread_atfork(before_fork, after_fork, in_child_of_fork) == 0;
-  return ready ? pool : nullptr;
+  static HelperPool& pool = *new (storage.data()) HelperPool;
+  return pool;
+}
+
+HelperPool& HelperPool::for_names() {
+  alignas(HelperPool) static std::array<std::byte, sizeof(HelperPool)> storage;
+  static HelperPool& pool = *new (storage.data()) HelperPool;
+  return pool;
 }
 
 void HelperPool::set_limit(size_t limit) {
@@ -83,7 +95,10 @@ bool HelperPool::take_back_if_queued(Job& job) {
 }
 
 void HelperPool::note_job_gone() {
-  if (queued_.empty() && running_.empty()) catch_write_signals(false);
+  for (const HelperPool* pool = newest_; pool != nullptr; pool = pool->older_) {
+    if (!pool->queued_.empty() || !pool->running_.empty()) return;
+  }
+  catch_write_signals(false);
 }
 
 int HelperPool::start_helpers() {
@@ -143,13 +158,20 @@ void HelperPool::serve() {
   has_work_.notify_one();
 }
 
-void HelperPool::before_fork() { pool->mutex_.lock(); }
+void HelperPool::before_fork() { mutex_.lock(); }
 
-void HelperPool::after_fork() { pool->mutex_.unlock(); }
+void HelperPool::after_fork() { mutex_.unlock(); }
 
-// The helpers are gone. Queued jobs fail too, or both processes would carry them out.
 void HelperPool::in_child_of_fork() {
-  for (std::list<Job*>* jobs : {&pool->running_, &pool->queued_}) {
+  for (HelperPool* pool = newest_; pool != nullptr; pool = pool->older_) pool->lose_helpers();
+  note_job_gone();
+  is_in_blocking_call = false;
+  after_fork();
+}
+
+// Queued jobs fail too, or both processes would carry them out.
+void HelperPool::lose_helpers() {
+  for (std::list<Job*>* jobs : {&running_, &queued_}) {
     for (Job* job : *jobs) {
       if (job == nullptr || job->stage_ == Job::Stage::kLetGo) continue;
       job->stage_ = Job::Stage::kOutside;
@@ -157,12 +179,9 @@ void HelperPool::in_child_of_fork() {
     }
     jobs->clear();
   }
-  pool->note_job_gone();
-  pool->helpers_ = 0;
-  is_in_blocking_call = false;
+  helpers_ = 0;
   // It still counts the parent's helpers as waiters, so it can be neither used nor destroyed.
-  new (&pool->has_work_) std::condition_variable;
-  after_fork();
+  new (&has_work_) std::condition_variable;
 }
 
 }  // namespace threadimp::internal

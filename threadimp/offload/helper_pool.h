@@ -1,6 +1,8 @@
 #ifndef THREADIMP_OFFLOAD_HELPER_POOL_H_
 #define THREADIMP_OFFLOAD_HELPER_POOL_H_
 
+#include <threadimp/blocking.h>
+
 #include <condition_variable>
 #include <cstddef>
 #include <list>
@@ -8,8 +10,8 @@
 
 namespace threadimp::internal {
 
-// The process's helper kernel threads, and the jobs that wait for them. A pool is never destroyed,
-// since helpers may still be at work when the process exits.
+// Some helper kernel threads, and the jobs that wait for them. A pool is never destroyed, since
+// helpers may still be at work when the process exits.
 class HelperPool {
  public:
   class Job {
@@ -34,8 +36,14 @@ class HelperPool {
     const void* scheduler_ = nullptr;
   };
 
-  // Null if out of memory.
-  static HelperPool* get();
+  explicit HelperPool(size_t limit = 16);
+  ~HelperPool() = delete;
+
+  // For calls that name no pool.
+  static HelperPool& common();
+
+  // For name lookups, which may take many seconds each.
+  static HelperPool& for_names();
 
   void set_limit(size_t limit);
 
@@ -59,18 +67,32 @@ class HelperPool {
   static void after_fork();
   static void in_child_of_fork();
 
+  static void note_job_gone();
+
+  void lose_helpers();
   bool withdraw(Job& job);
-  void note_job_gone();
   int start_helpers();
   void serve();
 
-  std::mutex mutex_;
+  // One lock for all pools, since they share the actions of signals and must all survive a fork.
+  static inline constinit std::mutex mutex_;
+  static inline constinit HelperPool* newest_ = nullptr;
+
+  HelperPool* older_;
   std::condition_variable has_work_;
   std::list<Job*> queued_;
   std::list<Job*> running_;
   size_t helpers_ = 0;
-  size_t limit_ = 16;
+  size_t limit_;
 };
+
+// A Thread_Helpers is a pool under its public name. Null stands for the common one.
+inline Thread_Helpers* handle_of(HelperPool* pool) {
+  return reinterpret_cast<Thread_Helpers*>(pool);
+}
+inline HelperPool& pool_of(Thread_Helpers* helpers) {
+  return helpers != nullptr ? *reinterpret_cast<HelperPool*>(helpers) : HelperPool::common();
+}
 
 }  // namespace threadimp::internal
 

@@ -42,6 +42,7 @@ gthread_library(
         "//threadimp/io:__pkg__",
         "//threadimp/offload:__pkg__",
         "//threadimp/personality/common:__pkg__",
+        "//threadimp/select:__pkg__",
         "//threadimp/signals:__pkg__",
         "//threadimp/sync:__pkg__",
     ],

@@ -32,7 +32,10 @@ namespace {
 // Wakes the joiners, and puts any thread but the master on the dead list.
 void announce_end(Scheduler& scheduler, ThreadImp* thread) {
   if (!thread->joiners.empty()) {
-    set_flag(thread, kJoinable, false);  // These joins use up the handle.
+    // A join uses up the handle, and a case of a select does not.
+    const ThreadImp* joiner = thread->joiners.head;
+    while (joiner != nullptr && has(joiner, kWatch)) joiner = thread->joiners.after(joiner);
+    if (joiner != nullptr) set_flag(thread, kJoinable, false);
     sched::wake_all(thread->joiners, 0);
   }
   if (thread != scheduler.master && add_to_dead_list(scheduler, thread)) wake_undertaker(scheduler);

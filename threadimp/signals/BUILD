@@ -6,6 +6,9 @@ gthread_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     copts = PACKAGE_COPTS,
-    visibility = ["//threadimp:__pkg__"],
+    visibility = [
+        "//threadimp:__pkg__",
+        "//threadimp/select:__pkg__",
+    ],
     deps = ["//threadimp/scheduler"],
 )

@@ -168,6 +168,7 @@ SignalCatcher::SignalCatcher(Callback callback, void* context)
 
 SignalCatcher::~SignalCatcher() {
   owner_.require("freeing a set of signals");
+  internal::Selection::drop_stale(waiters_);
   if (!waiters_.empty()) fault("freeing a set of signals", "it still has waiters");
   SignalTable::remove(*this);
 }
@@ -195,34 +196,42 @@ int SignalCatcher::take() {
 }
 
 void SignalCatcher::deliver() {
-  while (!waiters_.empty() || callback_ != nullptr) {
-    const int signal = take();
-    if (signal == 0) return;
-    if (ThreadImp* waiter = waiters_.head) {
-      waiter->wait_data.signal = signal;
+  while (kept_ != 0) {
+    if (ThreadImp* waiter = internal::Selection::claim_first(waiters_)) {
+      waiter->wait_data.signal = take();
       wake(waiter, 0);
+    } else if (callback_ != nullptr) {
+      callback_(context_, take());
     } else {
-      callback_(context_, signal);
+      return;
     }
   }
+}
+
+int SignalCatcher::try_case(int* signal) {
+  owner_.require("waiting for a signal");
+  internal::Selection::drop_stale(waiters_);
+  const int taken = waiters_.empty() ? take() : 0;
+  if (taken == 0) return internal::kMustWait;
+  if (signal != nullptr) *signal = taken;
+  return 0;
+}
+
+int SignalCatcher::arm_case(int* signal, internal::Selection::Branch& branch) {
+  branch.delivery = {signal, &branch.watch.record()->wait_data.signal, sizeof *signal};
+  return branch.watch.arm(&waiters_, State::kSignal);
 }
 
 int SignalCatcher::wait(int* signal, Deadline deadline, Interruptible interruptible) {
   owner_.require("waiting for a signal");
   if (interruptible == Interruptible::kYes && is_cancelled(self())) return ECANCELED;
-  int taken = waiters_.empty() ? take() : 0;
-  if (taken == 0) {
-    if (const int error = park(&waiters_, State::kSignal, deadline, {}, interruptible))
-      return error;
-    taken = self()->wait_data.signal;
-  }
-  if (signal != nullptr) *signal = taken;
-  return 0;
+  if (try_case(signal) == 0) return 0;
+  const int error = park(&waiters_, State::kSignal, deadline, {}, interruptible);
+  if (error == 0 && signal != nullptr) *signal = self()->wait_data.signal;
+  return error;
 }
 
 }  // namespace threadimp::sched
-
-struct Thread_Signals : threadimp::sched::SignalCatcher {};
 
 Thread_Signals* Thread_Signals_New(const int* numbers, size_t count) {
   threadimp::internal::scheduler(__func__);

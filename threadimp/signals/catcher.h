@@ -3,11 +3,14 @@
 #ifndef THREADIMP_SIGNALS_CATCHER_H_
 #define THREADIMP_SIGNALS_CATCHER_H_
 
+#include <threadimp/signal.h>
+
 #include <atomic>
 #include <cstdint>
 
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/owner.h"
+#include "threadimp/scheduler/selection.h"
 
 namespace threadimp::internal {
 class SignalTable;
@@ -54,6 +57,10 @@ class SignalCatcher {
   int wait(int* signal, Deadline deadline = kForever,
            Interruptible interruptible = Interruptible::kYes);
 
+  // As a case of a select. The first returns 0 or kMustWait.
+  int try_case(int* signal);
+  int arm_case(int* signal, internal::Selection::Branch& branch);
+
   // For a catcher with a callback: as Notifier::expect.
   int expect(bool expected) { return notifier_.expect(expected); }
 
@@ -77,5 +84,7 @@ class SignalCatcher {
 };
 
 }  // namespace threadimp::sched
+
+struct Thread_Signals : threadimp::sched::SignalCatcher {};
 
 #endif  // THREADIMP_SIGNALS_CATCHER_H_

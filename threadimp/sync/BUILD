@@ -10,6 +10,7 @@ gthread_library(
         "//threadimp:__pkg__",
         "//threadimp/cores:__pkg__",
         "//threadimp/cpp:__pkg__",
+        "//threadimp/select:__pkg__",
     ],
     deps = ["//threadimp/scheduler"],
 )

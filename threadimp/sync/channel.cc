@@ -9,22 +9,24 @@
 #include <cstring>
 #include <memory>
 #include <new>
-#include <span>
 
 #include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/owner.h"
+#include "threadimp/scheduler/selection.h"
 #include "threadimp/scheduler/wait.h"
+#include "threadimp/sync/cases.h"
 #include "threadimp/sync/item_ring.h"
 #include "threadimp/sync/object.h"
 
 namespace internal = threadimp::internal;
 namespace sched = threadimp::sched;
+using internal::kMustWait;
 using internal::Scheduler;
+using internal::Selection;
 using internal::State;
 using internal::WaitData;
 using sched::Deadline;
-using sched::Watch;
 
 struct Thread_Channel {
   static constexpr const char* kName = "channel";
@@ -39,34 +41,26 @@ struct Thread_Channel {
 
 namespace {
 
-constexpr int kMustWait = -1;
-
 bool is_small(size_t item_size) { return item_size <= sizeof(WaitData::small_item); }
 
 void* item_of(ThreadImp* waiter, size_t item_size) {
   return is_small(item_size) ? waiter->wait_data.small_item.data() : waiter->wait_data.large_item;
 }
 
-// The heap's copy of an item that is too large for a record.
-class HeapItem {
- public:
-  // Fills in the data of a wait. False if memory has run out.
-  bool pack(const Thread_Channel_Case& request, WaitData& data) {
-    const internal::ItemRing& items = request.channel->items;
-    void* place = &data.small_item;
-    if (!is_small(items.item_size())) {
-      bytes_.reset(new (std::nothrow) std::byte[items.item_size()]);
-      if (bytes_ == nullptr) return false;
-      place = bytes_.get();
-      data.large_item = bytes_.get();
-    }
-    if (request.operation == THREAD_CHANNEL_SEND) items.copy(place, request.item);
-    return true;
+// Fills in the data of a wait, with `heap_item` for an item that is too large for a record. False
+// if memory has run out.
+bool pack(const Thread_Channel_Case& request, WaitData& data,
+          std::unique_ptr<std::byte[]>& heap_item) {
+  const internal::ItemRing& items = request.channel->items;
+  void* place = &data.small_item;
+  if (!is_small(items.item_size())) {
+    heap_item.reset(new (std::nothrow) std::byte[items.item_size()]);
+    if (heap_item == nullptr) return false;
+    place = data.large_item = heap_item.get();
   }
-
- private:
-  std::unique_ptr<std::byte[]> bytes_;
-};
+  if (request.operation == THREAD_CHANNEL_SEND) items.copy(place, request.item);
+  return true;
+}
 
 // A wait for one large item. A thread that is killed meanwhile leaves nothing behind.
 class LargeWait final : public internal::Cleanup {
@@ -76,7 +70,7 @@ class LargeWait final : public internal::Cleanup {
     if (const int error = prepare(self)) return error;
     const std::unique_ptr<LargeWait> wait(new (std::nothrow) LargeWait);
     WaitData data;
-    if (wait == nullptr || !wait->heap_item_.pack(request, data)) return ENOMEM;
+    if (wait == nullptr || !pack(request, data, wait->heap_item_)) return ENOMEM;
     const size_t size = request.channel->items.item_size();
     wait->attach(self);
     const int result = sched::park(&request.channel->waiters, State::kChannel, deadline, data);
@@ -90,90 +84,13 @@ class LargeWait final : public internal::Cleanup {
  private:
   void clean_up() override { delete this; }
 
-  HeapItem heap_item_;
+  std::unique_ptr<std::byte[]> heap_item_;
 };
 
-// A wait on several channels: a watch stands in each queue, and the first to be served withdraws
-// the rest and wakes the thread.
-class Selection final : public internal::Cleanup {
- public:
-  static int run(std::span<const Thread_Channel_Case> cases, size_t* chosen, Deadline deadline);
-
-  // Whether this is a watch whose thread has been woken by something else, and has yet to run.
-  static bool is_stale(ThreadImp* waiter) {
-    const Watch* watch = Watch::of(waiter);
-    return watch != nullptr &&
-           !sched::is_waiting(static_cast<Branch*>(watch->context())->selection->thread());
-  }
-
- private:
-  struct Branch {
-    HeapItem heap_item;
-    Watch watch{served, this};
-    Selection* selection = nullptr;
-    void* destination = nullptr;  // Null for a send.
-    size_t item_size = 0;
-  };
-
-  explicit Selection(size_t count) : branches_(new(std::nothrow) Branch[count]), count_(count) {}
-
-  static void served(void* context, int result) {
-    auto* branch = static_cast<Branch*>(context);
-    Selection& selection = *branch->selection;
-    selection.served_ = branch;
-    for (size_t index = 0; index < selection.count_; ++index) {
-      selection.branches_[index].watch.disarm();
-    }
-    sched::wake(selection.thread(), result);
-  }
-
-  int arm(Branch& branch, const Thread_Channel_Case& request);
-  void clean_up() override { delete this; }
-
-  std::unique_ptr<Branch[]> branches_;
-  size_t count_;
-  Branch* served_ = nullptr;
-};
-
-int Selection::arm(Branch& branch, const Thread_Channel_Case& request) {
-  Thread_Channel* channel = request.channel;
-  if (channel == nullptr) return 0;
-  if (!channel->waiters.empty() && channel->awaited_operation != request.operation) return EINVAL;
-  channel->awaited_operation = request.operation;
-  branch.selection = this;
-  branch.item_size = channel->items.item_size();
-  if (request.operation == THREAD_CHANNEL_RECEIVE) branch.destination = request.item;
-  WaitData data;
-  if (!branch.heap_item.pack(request, data)) return ENOMEM;
-  return branch.watch.arm(&channel->waiters, State::kChannel, sched::kForever, data);
-}
-
-int Selection::run(std::span<const Thread_Channel_Case> cases, size_t* chosen, Deadline deadline) {
-  ThreadImp* self = internal::this_scheduler->current;
-  if (const int error = prepare(self)) return error;
-  const std::unique_ptr<Selection> selection(new (std::nothrow) Selection(cases.size()));
-  if (selection == nullptr || selection->branches_ == nullptr) return ENOMEM;
-  for (size_t index = 0; index < cases.size(); ++index) {
-    if (const int error = selection->arm(selection->branches_[index], cases[index])) return error;
-  }
-  selection->attach(self);
-  const int result = sched::park(nullptr, State::kChannel, deadline);
-  selection->detach();
-  if (Branch* branch = selection->served_) {
-    *chosen = branch - selection->branches_.get();
-    if (result == 0 && branch->destination != nullptr) {
-      std::memcpy(branch->destination, item_of(branch->watch.record(), branch->item_size),
-                  branch->item_size);
-    }
-  }
-  return result;
-}
-
-ThreadImp* first_waiter(Thread_Channel* channel) {
-  while (!channel->waiters.empty() && Selection::is_stale(channel->waiters.head)) [[unlikely]] {
-    Watch::of(channel->waiters.head)->disarm();
-  }
-  return channel->waiters.head;
+// The caller must serve it.
+[[gnu::always_inline]] inline ThreadImp* first_waiting_to(int operation, Thread_Channel* channel) {
+  const bool found = !channel->waiters.empty() && channel->awaited_operation == operation;
+  return found ? Selection::claim_first(channel->waiters) : nullptr;
 }
 
 [[gnu::always_inline]] inline int try_send(Scheduler& scheduler, Thread_Channel* channel,
@@ -181,8 +98,7 @@ ThreadImp* first_waiter(Thread_Channel* channel) {
   internal::ItemRing& items = channel->items;
   if (items.points_into_swapped_frames(item)) return EFAULT;
   if (channel->closed) return EPIPE;
-  ThreadImp* waiter = first_waiter(channel);
-  if (waiter != nullptr && channel->awaited_operation == THREAD_CHANNEL_RECEIVE) {
+  if (ThreadImp* waiter = first_waiting_to(THREAD_CHANNEL_RECEIVE, channel)) {
     items.copy(item_of(waiter, items.item_size()), item);
     internal::wake_first(scheduler, channel->waiters, 0);
     return 0;
@@ -195,8 +111,7 @@ ThreadImp* first_waiter(Thread_Channel* channel) {
 [[gnu::always_inline]] inline int try_receive(Scheduler& scheduler, Thread_Channel* channel,
                                               void* item) {
   internal::ItemRing& items = channel->items;
-  ThreadImp* waiter = first_waiter(channel);
-  if (waiter != nullptr && channel->awaited_operation == THREAD_CHANNEL_SEND) {
+  if (ThreadImp* waiter = first_waiting_to(THREAD_CHANNEL_SEND, channel)) {
     items.pop_and_push(item, item_of(waiter, items.item_size()));
     internal::wake_first(scheduler, channel->waiters, 0);
     return 0;
@@ -259,36 +174,33 @@ int Thread_Channel_Receive(Thread_Channel* channel, void* item, int64_t timeout)
   return result == kMustWait ? wait_to_receive(channel, item, timeout) : result;
 }
 
-int Thread_Channel_Select(const Thread_Channel_Case* cases, size_t count, size_t* chosen,
-                          int64_t timeout) {
-  Scheduler& scheduler = internal::scheduler(__func__);
-  internal::require(chosen, "place for the chosen index", __func__);
-  *chosen = count;
-  if (count > THREAD_CHANNEL_CASES_MAX) return EINVAL;
-  if (count > 0) internal::require(cases, "array of cases", __func__);
-  for (const auto& [channel, operation, item] : std::span(cases, count)) {
-    if (channel == nullptr) continue;
-    internal::enter(channel, __func__);
-    internal::require(item, "item", __func__);
-    if (operation != THREAD_CHANNEL_SEND && operation != THREAD_CHANNEL_RECEIVE) return EINVAL;
-  }
-  for (size_t index = 0; index < count; ++index) {
-    const auto [channel, operation, item] = cases[index];
-    if (channel == nullptr) continue;
-    const int result = operation == THREAD_CHANNEL_SEND ? try_send(scheduler, channel, item)
-                                                        : try_receive(scheduler, channel, item);
-    if (result != kMustWait) {
-      *chosen = index;
-      return result;
-    }
-  }
-  return Selection::run({cases, count}, chosen, sched::deadline_after(timeout));
+int internal::try_case(const Thread_Channel_Case& request) {
+  Scheduler& scheduler = *this_scheduler;
+  return request.operation == THREAD_CHANNEL_SEND
+             ? try_send(scheduler, request.channel, request.item)
+             : try_receive(scheduler, request.channel, request.item);
 }
+
+int internal::arm_case(const Thread_Channel_Case& request, Selection::Branch& branch) {
+  Thread_Channel* channel = request.channel;
+  if (!channel->waiters.empty() && channel->awaited_operation != request.operation) return EINVAL;
+  channel->awaited_operation = request.operation;
+  WaitData data;
+  if (!pack(request, data, branch.heap_item)) return ENOMEM;
+  const int error = branch.watch.arm(&channel->waiters, State::kChannel, sched::kForever, data);
+  if (error == 0 && request.operation == THREAD_CHANNEL_RECEIVE) {
+    const size_t size = channel->items.item_size();
+    branch.delivery = {request.item, item_of(branch.watch.record(), size), size};
+  }
+  return error;
+}
+
+void internal::require_usable(Thread_Channel* channel, const char* call) { enter(channel, call); }
 
 void Thread_Channel_Close(Thread_Channel* channel) {
   internal::enter(channel, __func__);
   channel->closed = true;
-  while (ThreadImp* waiter = first_waiter(channel)) sched::wake(waiter, EPIPE);
+  while (ThreadImp* waiter = Selection::claim_first(channel->waiters)) sched::wake(waiter, EPIPE);
 }
 
 size_t Thread_Channel_Count(Thread_Channel* channel) {
@@ -297,7 +209,6 @@ size_t Thread_Channel_Count(Thread_Channel* channel) {
 }
 
 void Thread_Channel_Free(Thread_Channel* channel) {
-  // Stale watches are no waiters.
-  if (channel != nullptr && channel->owner.is_callers()) first_waiter(channel);
+  if (channel != nullptr && channel->owner.is_callers()) Selection::drop_stale(channel->waiters);
   internal::free_object(channel, __func__);
 }

@@ -2,7 +2,9 @@
 
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/owner.h"
+#include "threadimp/scheduler/selection.h"
 #include "threadimp/scheduler/wait.h"
+#include "threadimp/sync/cases.h"
 #include "threadimp/sync/object.h"
 
 namespace internal = threadimp::internal;
@@ -41,4 +43,12 @@ int Thread_Event_Is_Set(Thread_Event* event) {
   return event->is_set ? 1 : 0;
 }
 
-void Thread_Event_Free(Thread_Event* event) { internal::free_object(event, __func__); }
+void Thread_Event_Free(Thread_Event* event) {
+  if (event != nullptr && event->owner.is_callers())
+    internal::Selection::drop_stale(event->waiters);
+  internal::free_object(event, __func__);
+}
+
+int internal::arm_case(Thread_Event* event, Selection::Branch& branch) {
+  return branch.watch.arm(&event->waiters, State::kEvent);
+}

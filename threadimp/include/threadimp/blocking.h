@@ -1,4 +1,4 @@
-/* Calls that would block every thread, such as a disk read, getaddrinfo or a database client: a
+/* Calls that would block every thread, such as a disk read or a database client's query: a
  * helper kernel thread makes them while only the caller waits. Part of <threadimp.h>.
  *
  *   static void measure(const void* path, void* status) { stat(path, status); }
@@ -45,9 +45,26 @@ int Thread_Call_Blocking(Thread_Blocking_Proc* proc, Thread_Blocking_Proc* disca
                          const void* input, size_t input_size, void* output, size_t output_size,
                          int64_t timeout);
 
-/* The most helpers that the process runs at once, at first 16. They start on demand and end after
- * ten idle seconds. Works without a scheduler. Returns 0, ENOMEM, or EINVAL for 0. */
+/* The most helpers that those two calls have at once, at first 16. They start on demand and end
+ * after ten idle seconds. Works without a scheduler. Returns 0, or EINVAL for 0. */
 int Thread_Set_Helper_Limit(unsigned limit);
+
+/* ---- Further pools ----
+ * Calls wait only for the helpers of their own pool, so slow ones cannot hold up the rest. The
+ * package's name lookups have a pool to themselves. */
+
+/* Any kernel thread may use it. It lasts as long as the process, so make it once. */
+typedef struct Thread_Helpers Thread_Helpers;
+
+/* Works without a scheduler. NULL and ENOMEM, or EINVAL for a limit of 0. */
+Thread_Helpers* Thread_Helpers_New(unsigned limit);
+
+/* Thread_Await_Blocking and Thread_Call_Blocking in that pool; or, with NULL, in their own. */
+int Thread_Helpers_Await(Thread_Helpers* helpers, Thread_Blocking_Proc* proc, const void* input,
+                         size_t input_size, void* output, size_t output_size);
+int Thread_Helpers_Call(Thread_Helpers* helpers, Thread_Blocking_Proc* proc,
+                        Thread_Blocking_Proc* discard, const void* input, size_t input_size,
+                        void* output, size_t output_size, int64_t timeout);
 
 #ifdef __cplusplus
 }

@@ -5,6 +5,9 @@
 #ifndef THREADIMP_BLOCKING_HPP_
 #define THREADIMP_BLOCKING_HPP_
 
+#include <threadimp/blocking.h>
+
+#include <cerrno>
 #include <cstddef>
 #include <exception>
 #include <memory>
@@ -27,6 +30,10 @@ struct Errand {
 };
 
 // These take the errand over, and give it back only if it has run and thrown nothing.
+Errand* await_errand(Errand* errand, Thread_Helpers* helpers);
+Errand* run_errand(Errand* errand, Deadline deadline, Thread_Helpers* helpers);
+
+// For programs that were built before there were pools.
 Errand* await_errand(Errand* errand);
 Errand* run_errand(Errand* errand, Deadline deadline);
 
@@ -54,6 +61,11 @@ struct ErrandFor final : Errand {
                arguments);
   }
 
+  // For a caller that may leave while this runs on. Only `main`, with no deadline, never does.
+  void refuse_for(Deadline deadline, const char* call) const {
+    if (Thread_Current() != nullptr || deadline.time() >= 0) refuse<refuse_frame_words>(call);
+  }
+
   F function;
   std::tuple<Args...> arguments;
   std::optional<std::conditional_t<std::is_void_v<Result>, char, Result>> result;
@@ -66,7 +78,52 @@ auto make_errand(F&& function, Args&&... arguments) {
       std::forward<F>(function), std::forward<Args>(arguments)...);
 }
 
+// `carry_out` takes the errand over, and gives it back when it has run.
+template <typename Result, typename F, typename... Args, typename CarryOut>
+Result result_of(std::unique_ptr<ErrandFor<Result, F, Args...>> errand, CarryOut carry_out) {
+  errand.reset(static_cast<decltype(errand.get())>(carry_out(errand.release())));
+  if constexpr (!std::is_void_v<Result>) return std::move(*errand->result);
+}
+
 }  // namespace detail
+
+// A pool of helpers. Calls wait only for those of their own pool, so slow ones cannot hold up the
+// rest. It is a handle, for any kernel thread. A pool lasts as long as the process: make it once.
+class Helpers {
+ public:
+  // The common pool, which the functions below and every File use.
+  Helpers() = default;
+
+  explicit Helpers(unsigned limit) : pool_(Thread_Helpers_New(limit)) {
+    if (pool_ == nullptr) detail::throw_error(errno, "threadimp::Helpers");
+  }
+
+  // As await_blocking.
+  template <typename F, typename... Args>
+    requires detail::Spawnable<F, Args...>
+  detail::ResultOf<F, Args...> await(F&& function, Args&&... arguments) const {
+    auto errand = detail::make_errand(std::forward<F>(function), std::forward<Args>(arguments)...);
+    errand->template refuse<detail::refuse_local_words>("threadimp::await_blocking");
+    return detail::result_of(std::move(errand), [pool = pool_](detail::Errand* given) {
+      return detail::await_errand(given, pool);
+    });
+  }
+
+  // As call_blocking_for.
+  template <typename F, typename... Args>
+    requires detail::Spawnable<F, Args...>
+  detail::ResultOf<F, Args...> call_for(Deadline deadline, F&& function,
+                                        Args&&... arguments) const {
+    auto errand = detail::make_errand(std::forward<F>(function), std::forward<Args>(arguments)...);
+    errand->refuse_for(deadline, "threadimp::call_blocking");
+    return detail::result_of(std::move(errand), [deadline, pool = pool_](detail::Errand* given) {
+      return detail::run_errand(given, deadline, pool);
+    });
+  }
+
+ private:
+  Thread_Helpers* pool_ = nullptr;
+};
 
 // Moves or copies the function and its arguments to the heap, has a helper call it, and gives its
 // result and errno or throws its exception. What can be seen to point into a swapped caller's
@@ -77,10 +134,7 @@ auto make_errand(F&& function, Args&&... arguments) {
 template <typename F, typename... Args>
   requires detail::Spawnable<F, Args...>
 detail::ResultOf<F, Args...> await_blocking(F&& function, Args&&... arguments) {
-  auto errand = detail::make_errand(std::forward<F>(function), std::forward<Args>(arguments)...);
-  errand->template refuse<detail::refuse_local_words>("threadimp::await_blocking");
-  errand.reset(static_cast<decltype(errand.get())>(detail::await_errand(errand.release())));
-  if constexpr (!std::is_void_v<detail::ResultOf<F, Args...>>) return std::move(*errand->result);
+  return Helpers().await(std::forward<F>(function), std::forward<Args>(arguments)...);
 }
 
 // The same, but the caller leaves at once on cancellation, the deadline (ETIMEDOUT) or Thread_Ready
@@ -90,12 +144,7 @@ template <typename F, typename... Args>
   requires detail::Spawnable<F, Args...>
 detail::ResultOf<F, Args...> call_blocking_for(Deadline deadline, F&& function,
                                                Args&&... arguments) {
-  auto errand = detail::make_errand(std::forward<F>(function), std::forward<Args>(arguments)...);
-  if (Thread_Current() != nullptr || deadline.timeout() >= 0) {
-    errand->template refuse<detail::refuse_frame_words>("threadimp::call_blocking");
-  }
-  errand.reset(static_cast<decltype(errand.get())>(detail::run_errand(errand.release(), deadline)));
-  if constexpr (!std::is_void_v<detail::ResultOf<F, Args...>>) return std::move(*errand->result);
+  return Helpers().call_for(deadline, std::forward<F>(function), std::forward<Args>(arguments)...);
 }
 
 template <typename F, typename... Args>

@@ -43,7 +43,8 @@ size_t Thread_Channel_Count(Thread_Channel* channel);
 /* Faults if it has waiters. NULL is ignored. */
 void Thread_Channel_Free(Thread_Channel* channel);
 
-/* ---- Waiting on several ---- */
+/* ---- Waiting on several ----
+ * <threadimp/select.h> waits for other things too. */
 
 #define THREAD_CHANNEL_RECEIVE 1
 #define THREAD_CHANNEL_SEND 2

@@ -37,7 +37,7 @@ Crew* start_crew(const Thread_Workers_Options& options, void* function,
 
 }  // namespace detail
 
-// A Channel for any kernel threads, with or without schedulers. It cannot be in a select.
+// A Channel for any kernel threads, with or without schedulers.
 template <typename T>
 using CoreChannel = BasicChannel<T, detail::CoreChannelCalls>;
 

@@ -33,8 +33,8 @@ ssize_t Thread_Send_Message(int fd, const struct msghdr* message, int flags, int
 ssize_t Thread_Receive_Message(int fd, struct msghdr* message, int flags, int64_t timeout);
 
 /* ---- TCP by address ----
- * An address is "127.0.0.1:80", "[::1]:80" or "localhost:80", and anything else is EINVAL. Other
- * names need getaddrinfo, in a blocking call. Connections have TCP_NODELAY set. */
+ * An address is "127.0.0.1:80", "[::1]:80" or "localhost:80", and anything else is EINVAL, except
+ * that Thread_Connect_To takes any "name:80". Connections have TCP_NODELAY set. */
 
 /* Room for any address, with its terminator. */
 #define THREAD_ADDRESS_MAX 72
@@ -45,7 +45,9 @@ ssize_t Thread_Receive_Message(int fd, struct msghdr* message, int flags, int64_
 /* Returns a listening socket. With port 0 the system picks one. */
 int Thread_Listen(const char* address, unsigned flags);
 
-/* Returns a connected socket. */
+/* Returns a connected socket. A name is looked up on a helper kernel thread, and each of its
+ * addresses is tried, all within the timeout. A name with no address is ENXIO, and a name server
+ * that does not answer is EAGAIN. If every address fails, the error is the earliest. */
 int Thread_Connect_To(const char* address, int64_t timeout);
 
 /* Write the address of either end of an IP socket. They return 0, or -1 with ENOSPC if `size` is

@@ -14,12 +14,15 @@
 #include <threadimp/blocking.hpp>
 #include <threadimp/channel.hpp>
 #include <threadimp/cores.hpp>
+#include <threadimp/file.hpp>
 #include <threadimp/io.hpp>
 #include <threadimp/scope.hpp>
 #include <threadimp/select.hpp>
 #include <threadimp/signal.hpp>
+#include <threadimp/stream.hpp>
 #include <threadimp/sync.hpp>
 #include <threadimp/thread.hpp>
 #include <threadimp/wait.hpp>
+#include <threadimp/worker_pool.hpp>
 
 #endif  // THREADIMP_THREADIMP_HPP_

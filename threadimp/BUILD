@@ -46,6 +46,7 @@ gthread_library(
     visibility = [
         "//porting:__subpackages__",
         "//tests:__subpackages__",
+        "//threadimp/hooks:__pkg__",
         "//threadimp/personality:__subpackages__",
     ],
     deps = [

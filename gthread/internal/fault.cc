@@ -1,5 +1,6 @@
 #include "gthread/internal/fault.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,8 +26,8 @@ namespace {
       line.begin(), line.begin() + length,
       [](unsigned char byte) { return byte < ' ' || byte == '\x7f'; }, '?');
   line[length] = '\n';
-  [[maybe_unused]] const ssize_t written =
-      TEMP_FAILURE_RETRY(write(STDERR_FILENO, line.data(), length + 1));
+  // Not write(), which a program may have replaced with one that switches threads.
+  TEMP_FAILURE_RETRY(syscall(SYS_write, STDERR_FILENO, line.data(), length + 1));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <libunwind.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -29,11 +30,11 @@ inline unw_addr_space_t local_space() {
   std::array<int, 3> held{};
   for (int& fd : held) {
     fd = open("/", O_PATH | O_CLOEXEC);
-    if (fd > 2) close(fd);
+    if (fd > 2) syscall(SYS_close, fd);  // A program may have replaced close().
   }
   unw_get_accessors(unw_local_addr_space);
   for (const int fd : held) {
-    if (fd >= 0 && fd <= 2) close(fd);
+    if (fd >= 0 && fd <= 2) syscall(SYS_close, fd);
   }
   errno = saved_errno;
   started = true;

@@ -9,6 +9,7 @@
 #include "threadimp/debug/locals.h"
 #include "threadimp/debug/registry.h"
 #include "threadimp/debug/simulation.h"
+#include "threadimp/debug/stall.h"
 #include "threadimp/debug/timeline.h"
 
 namespace threadimp::debug {
@@ -16,7 +17,11 @@ namespace {
 
 // The timeline and the simulation set kObserved when they start, and this clears it after them.
 class DebugObserver final : public internal::Observer {
-  void run_begins() override { claim_crash_signal(); }
+  void run_begins() override {
+    claim_crash_signal();
+    resume_stall_watch();
+  }
+
   void deadlocked() override { Thread_Dump(STDERR_FILENO); }
 
   void before_choice() override {
@@ -46,10 +51,12 @@ bool attach(internal::Scheduler& scheduler, gthread::internal::Placement placeme
             bool handles_crashes) {
   return (!handles_crashes || (gthread::unwinder::Stack::prepare() && prepare_for_crashes())) &&
          start_checks(scheduler, placement) && register_scheduler(scheduler) &&
-         start_timeline_if_asked(scheduler) && listen_for_dumps_if_asked();
+         start_timeline_if_asked(scheduler) && listen_for_dumps_if_asked() &&
+         watch_for_stalls_if_asked();
 }
 
 void detach() {
+  stop_watching_for_stalls();
   end_simulation();
   end_timeline();
   stop_listening_for_dumps();

@@ -12,8 +12,8 @@ namespace threadimp::debug {
 // It acts on the calling kernel thread's scheduler, so one serves them all.
 internal::Observer& observer();
 
-// Shows a new scheduler to debuggers, and obeys GTHREAD_CRASH_HANDLER, GTHREAD_CHECK, GTHREAD_TRACE
-// and GTHREAD_DUMP. False if out of memory.
+// Shows a new scheduler to debuggers, and obeys GTHREAD_CRASH_HANDLER, GTHREAD_CHECK,
+// GTHREAD_TRACE, GTHREAD_DUMP and GTHREAD_STALL_MS. False if out of memory.
 bool attach(internal::Scheduler& scheduler, gthread::internal::Placement placement,
             bool handles_crashes);
 

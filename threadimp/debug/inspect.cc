@@ -37,6 +37,7 @@ void Thread_Get_Counters(Thread_Counters* counters, size_t size) {
   Scheduler& scheduler = internal::scheduler(__func__);
   const undertaker::BlockPool& blocks = scheduler.undertaker.blocks();
   const undertaker::StackPool& stacks = scheduler.undertaker.stacks();
+  const internal::PollTimes& times = scheduler.poll_times;
   internal::write_report(
       Thread_Counters{.threads = scheduler.counts.living(),
                       .created = scheduler.counts.created - scheduler.counts.background_created,
@@ -44,7 +45,10 @@ void Thread_Get_Counters(Thread_Counters* counters, size_t size) {
                       .switches = scheduler.switches,
                       .bytes_copied = scheduler.swapper.BytesCopied,
                       .bytes_held = blocks.bytes_in_use() + stacks.bytes_in_use(),
-                      .bytes_pooled = blocks.pooled_bytes() + stacks.pooled_bytes()},
+                      .bytes_pooled = blocks.pooled_bytes() + stacks.pooled_bytes(),
+                      .polls = times.polls,
+                      .time_between_polls = static_cast<uint64_t>(times.total_gaps) / 1000,
+                      .longest_between_polls = static_cast<uint64_t>(times.longest_gap) / 1000},
       counters, size);
 }
 

@@ -1,8 +1,13 @@
 #include "threadimp/debug/unwind.h"
 
 #include <libunwind.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "gthread/arch/arch.h"
 #include "threadimp/scheduler/scheduler.h"
@@ -47,7 +52,94 @@ class LiveStack final : public gthread::unwinder::Stack {
   unw_cursor_t registers_;
 };
 
+// 0 if no function has unwind information for the address.
+uintptr_t function_of(uintptr_t frame) {
+  unw_proc_info_t function;
+  const unw_addr_space_t space = gthread::unwinder::local_space();
+  return unw_get_proc_info_by_ip(space, frame, &function, nullptr) == 0 ? function.start_ip : 0;
+}
+
+// The kernel does not show the frame pointer, without which most functions that keep one cannot be
+// unwound. It points just below such a function's return address, so that is searched for.
+class BlockedStack final : public gthread::unwinder::Stack {
+ public:
+  BlockedStack(uintptr_t instruction, uintptr_t stack_pointer)
+      : instruction_(instruction), stack_pointer_(stack_pointer) {}
+
+  Frames unwind(Frames room) {
+    const Frames known = walk(room);
+    if (!lacks_frame_pointer_ || known.empty()) return known;
+    const uintptr_t function = function_of(known.back());
+    const uintptr_t bottom = last_stack_pointer_;
+    // Unused locals may hold old return addresses, so one from a call of this very function is
+    // best.
+    frame_pointer_ = search(bottom, [&](uintptr_t /*frame*/, uintptr_t return_address) {
+      uintptr_t code = 0;
+      return read_memory(return_address - sizeof code, code) &&
+             gthread::arch::direct_call_target(return_address, code) == function;
+    });
+    if (frame_pointer_) return walk(room);
+    frame_pointer_ = search(bottom, [&](uintptr_t frame, uintptr_t return_address) {
+      if (function_of(return_address - 1) == 0) return false;
+      frame_pointer_ = frame;
+      const Frames frames = walk(room);
+      return frames.size() > known.size() && std::ranges::all_of(frames, function_of);
+    });
+    return walk(room);
+  }
+
+ private:
+  Frames walk(Frames room) {
+    unw_cursor_t cursor;
+    if (!begin(cursor)) return {};
+    const Frames frames = collect(cursor, room);
+    unw_get_reg(&cursor, UNW_REG_SP, &last_stack_pointer_);
+    return frames;
+  }
+
+  std::optional<uintptr_t> search(uintptr_t bottom, auto fits) {
+    constexpr size_t kLargestFrame = 256 << 10;
+    uintptr_t word = 0;
+    for (uintptr_t frame = bottom; frame - bottom < kLargestFrame; frame += sizeof word) {
+      if (!read_memory(frame + gthread::arch::kReturnAddressInFrame, word)) break;
+      if (word >= gthread::arch::kPageBytes && fits(frame, word)) return frame;
+    }
+    return std::nullopt;
+  }
+
+  bool read_register(unw_regnum_t number, uintptr_t& value) override {
+    if (number == gthread::arch::kFramePointer) {
+      lacks_frame_pointer_ = !frame_pointer_;
+      value = frame_pointer_.value_or(0);
+      return !lacks_frame_pointer_;
+    }
+    value = number == UNW_REG_IP ? instruction_ : stack_pointer_;
+    return number == UNW_REG_IP || number == UNW_REG_SP;
+  }
+
+  bool read_memory(uintptr_t address, uintptr_t& value) override {
+    return read_foreign(reinterpret_cast<const void*>(address), &value, sizeof value);
+  }
+
+  uintptr_t instruction_;
+  uintptr_t stack_pointer_;
+  std::optional<uintptr_t> frame_pointer_;
+  bool lacks_frame_pointer_ = false;
+  unw_word_t last_stack_pointer_ = 0;  // Of the outermost frame that a walk has reached.
+};
+
 }  // namespace
+
+bool read_foreign(const void* from, void* to, size_t size) {
+  // Not libc's wrapper, through which a sanitizer would see a race.
+  const iovec local{to, size};
+  const iovec remote{const_cast<void*>(from), size};
+  return std::cmp_equal(syscall(SYS_process_vm_readv, gettid(), &local, 1, &remote, 1, 0), size);
+}
+
+Frames unwind_blocked(uintptr_t instruction, uintptr_t stack_pointer, Frames room) {
+  return BlockedStack(instruction, stack_pointer).unwind(room);
+}
 
 ParkedStack::ParkedStack(const ThreadImp* thread)
     : thread_(thread),

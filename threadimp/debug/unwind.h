@@ -29,6 +29,13 @@ Frames unwind_caller(const void* return_address, Frames room);
 // Async-signal-safe, once the package has started.
 Frames unwind_interrupted(const ucontext_t& context, Frames room);
 
+// Another kernel thread's stack, of whose registers only these two are known. If it moves on
+// meanwhile the result is wrong, but no harm is done.
+Frames unwind_blocked(uintptr_t instruction, uintptr_t stack_pointer, Frames room);
+
+// Copies memory that another kernel thread may be changing or unmapping. False if it is not there.
+bool read_foreign(const void* from, void* to, size_t size);
+
 // The registers and frames of a thread that is not running, in place or copied out.
 class ParkedStack final : public gthread::unwinder::Stack {
  public:

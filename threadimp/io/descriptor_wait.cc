@@ -106,6 +106,10 @@ int wait_for_any(std::span<pollfd> requests, Deadline deadline) {
   }
 }
 
+int park_on_any(std::span<const pollfd> requests, Deadline deadline) {
+  return AnyWait::run(requests, deadline);
+}
+
 int attach_descriptor(int fd) {
   internal::scheduler(__func__);
   return own_poller().attach(fd);

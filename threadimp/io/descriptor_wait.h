@@ -27,6 +27,9 @@ int arm_on_descriptor(sched::Watch& watch, int fd, short poll_events,
 // does; or EBADF if one is forgotten meanwhile. `requests` may be in a swapped thread's frames.
 int wait_for_any(std::span<pollfd> requests, sched::Deadline deadline);
 
+// One wait of that kind, for a caller that looks at the descriptors itself. It sets no `revents`.
+int park_on_any(std::span<const pollfd> requests, sched::Deadline deadline);
+
 // Promises that forget_descriptor will be called before `fd` is closed. A drained wait for it then
 // needs no system call. Returns 0, EBADF or ENOMEM.
 int attach_descriptor(int fd);

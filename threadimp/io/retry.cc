@@ -43,16 +43,6 @@ template <typename Wait>
   });
 }
 
-// A transfer with no timeout of its own has the socket's. An attached socket is asked only once.
-Deadline deadline_of_option(int fd, short events) {
-  const bool for_sending = events == POLLOUT;
-  const io::ReadHint& hint = io::own_poller().hint_for(fd);
-  if (for_sending ? hint.lacks_send_timeout : hint.lacks_receive_timeout) return kForever;
-  const Deadline deadline = socket_deadline(fd, for_sending);
-  if (deadline == kForever) io::own_poller().note_no_timeout(fd, for_sending);
-  return deadline;
-}
-
 // The error is the one that the blocking system call gives.
 [[gnu::noinline]] int await_option(int fd, short events, Deadline deadline) {
   const int error = await_descriptor(fd, events, deadline, /*drained=*/true);
@@ -62,6 +52,15 @@ Deadline deadline_of_option(int fd, short events) {
 }
 
 }  // namespace
+
+Deadline deadline_of_option(int fd, short events) {
+  const bool for_sending = events == POLLOUT;
+  const io::ReadHint& hint = io::own_poller().hint_for(fd);
+  if (for_sending ? hint.lacks_send_timeout : hint.lacks_receive_timeout) return kForever;
+  const Deadline deadline = socket_deadline(fd, for_sending);
+  if (deadline == kForever) io::own_poller().note_no_timeout(fd, for_sending);
+  return deadline;
+}
 
 int begin_io(const char* call, int fd, Deadline deadline) {
   const Scheduler& own = scheduler(call);

@@ -23,6 +23,9 @@ int begin_io(const char* call, int fd, Deadline deadline);
 // `drained` says that the caller has just found it not ready, which may save a system call.
 int await_descriptor(int fd, short events, Deadline deadline, bool drained);
 
+// When a wait that begins now ends by the socket's own timeout. An attached one is asked only once.
+Deadline deadline_of_option(int fd, short events);
+
 // Sleeps briefly, for a call that fails with EAGAIN and that no epoll event will announce.
 int await_next_try(int fd, Deadline deadline);
 

@@ -61,6 +61,9 @@ class Poller final : public internal::EventSource {
   // learn of a close in no other way.
   [[nodiscard]] uint32_t close_count_of(int fd) const { return find(fd).close_count; }
 
+  // Whether forget would have anything to do.
+  [[nodiscard]] bool knows(int fd) const { return find(fd).registered || find(fd).attached; }
+
   [[nodiscard]] const ReadHint& hint_for(int fd) const { return find(fd).hint; }
   void note_short_read(int fd) { descriptors_[fd].hint.note_short_read(); }
   void note_no_timeout(int fd, bool for_sending) {

@@ -5,6 +5,37 @@
 
 namespace threadimp::sys {
 
+constinit decltype(accept4) accept4 = ::accept4;
+constinit decltype(clock_nanosleep) clock_nanosleep = ::clock_nanosleep;
+constinit decltype(close) close = ::close;
+constinit decltype(connect) connect = ::connect;
+constinit decltype(epoll_pwait) epoll_pwait = ::epoll_pwait;
+constinit decltype(epoll_wait) epoll_wait = ::epoll_wait;
+constinit decltype(nanosleep) nanosleep = ::nanosleep;
+constinit decltype(poll) poll = ::poll;
+constinit decltype(ppoll) ppoll = ::ppoll;
+constinit decltype(preadv2) preadv2 = ::preadv2;
+constinit decltype(pselect) pselect = ::pselect;
+constinit decltype(pwritev2) pwritev2 = ::pwritev2;
+constinit decltype(read) read = ::read;
+constinit decltype(readv) readv = ::readv;
+constinit decltype(recv) recv = ::recv;
+constinit decltype(recvfrom) recvfrom = ::recvfrom;
+constinit decltype(recvmmsg) recvmmsg = ::recvmmsg;
+constinit decltype(recvmsg) recvmsg = ::recvmsg;
+constinit decltype(select) select = ::select;
+constinit decltype(send) send = ::send;
+constinit decltype(sendfile) sendfile = ::sendfile;
+constinit decltype(sendmmsg) sendmmsg = ::sendmmsg;
+constinit decltype(sendmsg) sendmsg = ::sendmsg;
+constinit decltype(sendto) sendto = ::sendto;
+constinit decltype(splice) splice = ::splice;
+constinit decltype(wait4) wait4 = ::wait4;
+constinit decltype(waitid) waitid = ::waitid;
+constinit decltype(waitpid) waitpid = ::waitpid;
+constinit decltype(write) write = ::write;
+constinit decltype(writev) writev = ::writev;
+
 int move_above_stdio(int fd) {
   if (fd < 0 || fd > STDERR_FILENO) return fd;
   const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

@@ -1,7 +1,7 @@
 // The library's own system calls, wherever the call is one that could block or that closes.
 //
-// They go through these pointers, which start as libc's functions. A library that replaces those
-// functions points them at the originals before any thread runs, and the package never enters it.
+// They go through these pointers, which start as libc's functions. threadimp/hooks/, which replaces
+// those functions, points them at the originals before any thread runs, so we never enter it.
 
 #ifndef THREADIMP_POLLER_SYS_H_
 #define THREADIMP_POLLER_SYS_H_
@@ -9,7 +9,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -18,20 +22,37 @@
 
 namespace threadimp::sys {
 
-inline constinit auto accept4 = &::accept4;
-inline constinit auto clock_nanosleep = &::clock_nanosleep;
-inline constinit auto close = &::close;
-inline constinit auto connect = &::connect;
-inline constinit auto epoll_wait = &::epoll_wait;
-inline constinit auto poll = &::poll;
-inline constinit auto read = &::read;
-inline constinit auto recv = &::recv;
-inline constinit auto recvfrom = &::recvfrom;
-inline constinit auto recvmsg = &::recvmsg;
-inline constinit auto send = &::send;
-inline constinit auto sendmsg = &::sendmsg;
-inline constinit auto sendto = &::sendto;
-inline constinit auto write = &::write;
+// One copy for all modules, so not inline. A new one needs a line in threadimp/hooks/originals.cc.
+extern decltype(&::accept4) accept4;
+extern decltype(&::clock_nanosleep) clock_nanosleep;
+extern decltype(&::close) close;
+extern decltype(&::connect) connect;
+extern decltype(&::epoll_pwait) epoll_pwait;
+extern decltype(&::epoll_wait) epoll_wait;
+extern decltype(&::nanosleep) nanosleep;
+extern decltype(&::poll) poll;
+extern decltype(&::ppoll) ppoll;
+extern decltype(&::preadv2) preadv2;
+extern decltype(&::pselect) pselect;
+extern decltype(&::pwritev2) pwritev2;
+extern decltype(&::read) read;
+extern decltype(&::readv) readv;
+extern decltype(&::recv) recv;
+extern decltype(&::recvfrom) recvfrom;
+extern decltype(&::recvmmsg) recvmmsg;
+extern decltype(&::recvmsg) recvmsg;
+extern decltype(&::select) select;
+extern decltype(&::send) send;
+extern decltype(&::sendfile) sendfile;
+extern decltype(&::sendmmsg) sendmmsg;
+extern decltype(&::sendmsg) sendmsg;
+extern decltype(&::sendto) sendto;
+extern decltype(&::splice) splice;
+extern decltype(&::wait4) wait4;
+extern decltype(&::waitid) waitid;
+extern decltype(&::waitpid) waitpid;
+extern decltype(&::write) write;
+extern decltype(&::writev) writev;
 
 // Takes a new close-on-exec descriptor that the library will keep, or -1, and moves it off 0 to 2.
 // A program that has closed those may still write to them, or dup2 over them. On failure it closes

@@ -89,10 +89,26 @@ bool defers_events(Scheduler& scheduler) {
   return defers;
 }
 
+bool has_pollable_waits(const Scheduler& scheduler) {
+  return !scheduler.timers.empty() || scheduler.external_waits > 0;
+}
+
+// Counts a poll, and the gap that it ends. Returns the time.
+Deadline end_gap(PollTimes& times) {
+  const Deadline now = sched::monotonic_now();
+  ++times.polls;
+  times.total_gaps += now - times.gap_began;
+  times.longest_gap = std::max(times.longest_gap, now - times.gap_began);
+  return now;
+}
+
 // Wakes whatever is due, having blocked until there may be something or until `deadline`.
 void poll_until(Scheduler& scheduler, Deadline deadline, Extent extent = Extent::kAll) {
   const NotifierQueue& notifiers = scheduler.notifiers;
   const bool blocks = deadline != kAtOnce;
+  PollTimes& times = scheduler.poll_times;
+  if (times.gap_began != 0) times.gap_began = end_gap(times);
+  times.is_blocked = blocks;
   if (scheduler.external_waits > 0 || scheduler.embedded ||
       (blocks &&
        (notifiers.expects_any() || (notifiers.has_notifiers() && scheduler.events->open() == 0)))) {
@@ -100,13 +116,12 @@ void poll_until(Scheduler& scheduler, Deadline deadline, Extent extent = Extent:
   } else if (blocks) {
     scheduler.events->sleep_until(deadline);
   }
+  times.is_blocked = false;
+  if (blocks) times.gap_began = sched::monotonic_now();
   collect_timers(scheduler);
   wake_due(scheduler);
+  if (!has_pollable_waits(scheduler)) times.gap_began = 0;
   run_notifiers(scheduler);
-}
-
-bool has_pollable_waits(const Scheduler& scheduler) {
-  return !scheduler.timers.empty() || scheduler.external_waits > 0;
 }
 
 // How many reschedules should pass before the next tick: as many as lately took kTickNanoseconds.
@@ -219,6 +234,7 @@ void begin_step(Scheduler& scheduler) { set_next_tick(scheduler, kLongestTick); 
 
 [[gnu::noinline]] ThreadImp* choose_next(Scheduler& scheduler) {
   const int saved_errno = errno;
+  ++scheduler.poll_times.choices;
   if (is_observed(scheduler)) scheduler.observer->before_choice();
   run_notifiers(scheduler);
   if ((scheduler.slow_reasons & kEagerTimers) != 0) {

@@ -52,6 +52,16 @@ struct ThreadCounts {
   [[nodiscard]] size_t living() const { return created - ended - living_background(); }
 };
 
+// The gaps between polls, while a timer or a descriptor is waiting for the next one.
+struct PollTimes {
+  uint64_t polls = 0;
+  uint64_t choices = 0;  // Calls of choose_next, which show that the scheduler is alive.
+  Deadline gap_began = 0;  // On the monotonic clock; 0 if nothing is waiting.
+  int64_t total_gaps = 0;
+  int64_t longest_gap = 0;
+  bool is_blocked = false;  // In a poll, with nothing to run.
+};
+
 // Reasons why every switch must leave the fast path.
 enum SlowReason : uint32_t {
   kEagerTimers = 1,
@@ -126,6 +136,7 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
   TimerHeap timers;
 
   undertaker::Undertaker undertaker;
+  PollTimes poll_times;
 };
 
 // Initial-exec, so that even the shared library reaches it without a call.

@@ -18,6 +18,9 @@ int begin_wait(Scheduler& scheduler, ThreadImp* waiter, State reason, Deadline d
     return 0;
   }
   if (internal::is_external(reason)) ++scheduler.external_waits;
+  if (scheduler.poll_times.gap_began == 0) [[unlikely]] {
+    scheduler.poll_times.gap_began = monotonic_now();
+  }
   if (scheduler.policy.interval == PollPolicy::kAdaptive) {
     scheduler.tick_soon(scheduler.adaptive_interval);
   }

@@ -43,6 +43,18 @@ inline bool is_first_resume_address(uintptr_t address) {
          address == reinterpret_cast<uintptr_t>(gthread_enter_with_image);
 }
 
+// A function that keeps a frame pointer has its return address this far above where that points.
+constexpr int kFramePointer = 6;
+constexpr size_t kReturnAddressInFrame = 8;
+
+// Where a call went, if it was a direct one, or else 0. `code` is the word that ends at its return
+// address.
+inline uintptr_t direct_call_target(uintptr_t return_address, uintptr_t code) {
+  constexpr uint8_t kCall = 0xE8;
+  const auto distance = static_cast<int32_t>(code >> 32);
+  return static_cast<uint8_t>(code >> 24) == kCall ? return_address + distance : 0;
+}
+
 }  // namespace gthread::arch
 
 #endif  // GTHREAD_ARCH_X86_64_REGISTERS_H_

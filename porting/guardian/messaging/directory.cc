@@ -17,6 +17,7 @@
 #include "porting/guardian/messaging/identity.h"
 #include "porting/guardian/protocol/frame.h"
 #include "porting/guardian/protocol/name.h"
+#include "threadimp/poller/sys.h"
 
 namespace guardian {
 
@@ -274,7 +275,8 @@ Error NameEntry::connect(Descriptor& socket) {
   const sockaddr_un address =
       name_.empty() ? unnamed_address(sequence_.value_or(0)) : socket_address(folder_, name_);
   if (!socket ||
-      ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0 ||
+      threadimp::sys::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address),
+                              sizeof(address)) != 0 ||
       fcntl(socket.get(), F_SETFL, 0) != 0) {
     return error_from_errno();
   }

@@ -13,3 +13,12 @@ gthread_test(
         "//threadimp/testing",
     ],
 )
+
+gthread_test(
+    name = "stall_test",
+    srcs = [
+        "stall_test.cc",
+        "threads.h",
+    ],
+    deps = ["//threadimp"],
+)

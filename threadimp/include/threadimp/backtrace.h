@@ -9,6 +9,7 @@
 #define THREADIMP_BACKTRACE_H_
 
 #include <stddef.h>
+#include <stdint.h>
 #include <threadimp/thread.h>
 
 #ifdef __cplusplus
@@ -37,6 +38,12 @@ char* Thread_Dump_Text(void);
  * signal's action. Returns 0; EBADF; ENOMEM; or EINVAL for a signal that cannot be caught, or one
  * that reports a crash. GTHREAD_DUMP=USR1, USR2 or QUIT in the environment does this for stderr. */
 int Thread_Dump_On_Signal(int number, int fd);
+
+/* From now on, when this scheduler or one made later has neither switched nor been idle for `limit`
+ * microseconds, a kernel thread writes the running thread's name and backtrace to `fd`: once, and
+ * while the stall lasts. A limit of 0 ends the reports. Returns 0; EINVAL for any other limit below
+ * 1000; EBADF; ENOMEM; or EAGAIN. GTHREAD_STALL_MS=N in the environment does this for stderr. */
+int Thread_Report_Stalls(int64_t limit, int fd);
 
 #ifdef __cplusplus
 }

@@ -21,6 +21,11 @@ typedef struct Thread_Counters {
   uint64_t bytes_copied; /* Frames copied, out and in */
   uint64_t bytes_held;   /* Control blocks, swap areas and stacks in use */
   uint64_t bytes_pooled; /* The same, kept for the next threads */
+  /* The polls that a timer or a descriptor was waiting for, and the microseconds for which threads
+   * ran between them: in all, and at most. An event may be noticed that much late. */
+  uint64_t polls;
+  uint64_t time_between_polls;
+  uint64_t longest_between_polls;
 } Thread_Counters;
 
 void Thread_Get_Counters(Thread_Counters* counters, size_t size);

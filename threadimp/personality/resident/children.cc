@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "threadimp/poller/sys.h"
 #include "threadimp/scheduler/interface.h"
 
 namespace threadimp::resident {
@@ -16,7 +17,7 @@ namespace {
 
 void collect(intptr_t child, intptr_t /*p2*/, intptr_t /*p3*/) {
   ChildWait().await(static_cast<pid_t>(child));
-  waitpid(static_cast<pid_t>(child), nullptr, WNOHANG);
+  sys::waitpid(static_cast<pid_t>(child), nullptr, WNOHANG);
 }
 
 }  // namespace
@@ -38,7 +39,7 @@ void ChildWait::abandon() {
 }
 
 void abandon_child(pid_t child) {
-  if (waitpid(child, nullptr, WNOHANG) != 0) return;
+  if (sys::waitpid(child, nullptr, WNOHANG) != 0) return;
   if (ThreadImp* thread = Thread_Create(collect, child, 0, 0)) sched::make_background(thread);
 }
 

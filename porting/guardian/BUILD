@@ -103,6 +103,15 @@ from_table(
     table = "calls",
 )
 
+[from_table(
+    name = module + "_exports",
+    out = module + "_calls.txt",
+    table = "calls",
+) for module in [
+    "enscribe",
+    "pathway",
+]]
+
 from_table(
     name = "extdecs0",
     out = "tal/extdecs0",

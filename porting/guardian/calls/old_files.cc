@@ -1,5 +1,8 @@
 // The C-series calls that open, close and describe files and messages.
 
+#include <algorithm>
+#include <array>
+
 #include "porting/guardian/calls/arguments.h"
 #include "porting/guardian/calls/with_file.h"
 #include "porting/guardian/devices/terminal.h"
@@ -62,7 +65,8 @@ _cc_status Guardian_OPEN(Guardian_Address name, Guardian_Address filenum, Guardi
   });
   set_word(filenum, error == kOk ? opening.filenum : -1);
   // A server's refusal is a failure, whatever its number.
-  return process.callers.note(error) == kOk ? CCE : CCL;
+  if (process.callers.note(error) != kOk) return CCL;
+  return process.callers.note(opening.warning) == kOk ? CCE : CCG;
 }
 
 _cc_status Guardian_CLOSE(Guardian_Value filenum, Guardian_Value tape_disposition) {
@@ -99,14 +103,25 @@ _cc_status Guardian_FILEINFO(
   set_word(flags, open_flags(file->opening()));
   set_word(depth, file->opening().depth);
   for (const Guardian_Address& word :
-       {extent_size, secondary_extent, subdevice, owner, extents, partitions, file_type,
-        max_extents, buffer_size, more_flags}) {
+       {subdevice, owner, extents, partitions, buffer_size, more_flags}) {
     set_word(word, 0);
   }
-  for (const Guardian_Address& number :
-       {eof, next_record, current_record, max_size, partition_size}) {
-    Result(number, 4).set(0);
-  }
+  // Only if they are wanted, since they take a request to the disk process.
+  const bool wants_details =
+      std::ranges::any_of(std::array{extent_size, secondary_extent, max_extents, file_type, eof,
+                                     next_record, current_record, max_size, partition_size},
+                          [](Guardian_Address result) { return given(result); });
+  const DiskDetails details =
+      guarded(DiskDetails{}, [&] { return wants_details ? file->details() : DiskDetails{}; });
+  set_word(extent_size, details.primary_extent);
+  set_word(secondary_extent, details.secondary_extent);
+  set_word(max_extents, details.max_extents);
+  set_word(file_type, details.file_type);
+  Result(eof, 4).set(details.eof);
+  Result(next_record, 4).set(details.next_record);
+  Result(current_record, 4).set(details.current_record);
+  Result(max_size, 4).set(details.capacity);
+  Result(partition_size, 4).set(details.capacity);
   store_words(modified, std::array<short, 3>{});
   if (security.address != nullptr) *static_cast<char*>(security.address) = 0;
   return CCE;

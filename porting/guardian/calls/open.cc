@@ -41,6 +41,7 @@ Error open_file(Process& process, std::string_view name, Opening& opening) {
   for (const FileKind* kind = FileKind::first; kind != nullptr; kind = kind->next) {
     if (const std::optional<Error> error = kind->open(process, name, opening)) return *error;
   }
+  if (opening.nowait_depth > kMaxNowaitDepth) return kTooManyOperations;
   for (FileKind::Open* open :
        {ReceiveFile::open, open_terminal, ProcessFile::open, open_text_file}) {
     if (const std::optional<Error> error = open(process, name, opening)) return *error;
@@ -57,19 +58,19 @@ short Guardian_FILE_OPEN_(Guardian_Address name, Guardian_Value length, Guardian
                           Guardian_Value nowait_depth, Guardian_Value sync_or_receive_depth,
                           Guardian_Value options, Guardian_Value /*seq_block_buffer_id*/,
                           Guardian_Value /*seq_block_buffer_len*/,
-                          Guardian_Address /*primary_processhandle*/,
-                          Guardian_Value /*elections*/) {
+                          Guardian_Address /*primary_processhandle*/, Guardian_Value elections) {
   Process& process = enter("FILE_OPEN_");
   Opening opening{.access = static_cast<short>(access.value),
                   .exclusion = static_cast<short>(exclusion.value),
                   .nowait_depth = static_cast<short>(nowait_depth.value),
                   .depth = static_cast<short>(sync_or_receive_depth.value),
-                  .options = static_cast<short>(options.value)};
+                  .options = static_cast<short>(options.value),
+                  .elections = static_cast<std::int32_t>(elections.value)};
   const Error error = guarded(kNoResources, [&] {
     if (!given(name) || !given(length) || !given(filenum)) return kMissingParameter;
     if (name.address == nullptr || filenum.address == nullptr) return kOutOfBounds;
     if (!within(length, 1, ZSYS_VAL_LEN_FILENAME)) return kBadName;
-    if (nowait_depth.value > kMaxNowaitDepth) return kTooManyOperations;
+    if (nowait_depth.value > INT16_MAX) return kTooManyOperations;
     if (!within(access, 0, 2) || !within(exclusion, 0, 3) || nowait_depth.value < 0 ||
         !within(sync_or_receive_depth, 0, kMaxReceiveDepth) || !is_word(options)) {
       return kBadValue;
@@ -78,7 +79,7 @@ short Guardian_FILE_OPEN_(Guardian_Address name, Guardian_Value length, Guardian
     return open_file(process, text, opening);
   });
   set_word(filenum, error == kOk ? opening.filenum : -1);
-  return process.callers.note(error);
+  return process.callers.note(error == kOk ? opening.warning : error);
 }
 
 short Guardian_FILE_CLOSE_(Guardian_Value filenum, Guardian_Value tape_disposition) {

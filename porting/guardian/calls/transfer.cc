@@ -1,5 +1,7 @@
 // Reading, writing and replying.
 
+#include "porting/guardian/calls/transfer.h"
+
 #include <algorithm>
 #include <functional>
 
@@ -23,18 +25,6 @@ std::optional<std::uint32_t> count_of(Guardian_Value count, Form form, std::uint
 Result count_result(Guardian_Address variable, Form form) {
   return {variable, form == Form::kX ? 2 : 4};
 }
-
-struct Call {
-  const char* name;
-  Action action;
-  Form form = Form::kX;
-  Form tag_form = form;
-};
-
-struct Buffer {
-  Guardian_Address start;
-  Guardian_Value count;
-};
 
 bool overlap_in_part(const Request& request) {
   return request.source != request.buffer &&
@@ -69,16 +59,6 @@ Status transfer(const Call& call, Guardian_Value filenum, Buffer out, Buffer in,
   return with_request(enter(call.name), filenum, count_result(count, call.form), describe);
 }
 
-Status read(const Call& call, Guardian_Value filenum, Buffer in, Guardian_Address count,
-            Guardian_Value tag) {
-  return transfer(call, filenum, {in.start, kNoBytes}, in, count, tag);
-}
-
-Status write(const Call& call, Guardian_Value filenum, Buffer out, Guardian_Address count,
-             Guardian_Value tag) {
-  return transfer(call, filenum, out, {out.start, kNoBytes}, count, tag);
-}
-
 Status reply(const char* call, Form form, Buffer out, Guardian_Address count_written,
              Guardian_Value message_tag, Guardian_Value error_return) {
   constexpr Guardian_Value kReceive = {0, sizeof(short)};
@@ -110,6 +90,16 @@ Status control(const char* call, Form form, Guardian_Value filenum, Guardian_Val
 }
 
 }  // namespace
+
+Status read(const Call& call, Guardian_Value filenum, Buffer in, Guardian_Address count,
+            Guardian_Value tag) {
+  return transfer(call, filenum, {in.start, kNoBytes}, in, count, tag);
+}
+
+Status write(const Call& call, Guardian_Value filenum, Buffer out, Guardian_Address count,
+             Guardian_Value tag) {
+  return transfer(call, filenum, out, {out.start, kNoBytes}, count, tag);
+}
 
 }  // namespace guardian
 

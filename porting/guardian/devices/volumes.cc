@@ -16,6 +16,11 @@ std::string root_path() {
 
 }  // namespace
 
+const std::string& root_folder() {
+  static auto& root = *new PinnedPath;
+  return root.of(root_path());
+}
+
 std::optional<DiskName> resolve_disk_name(std::string_view text) {
   std::optional<DiskName> name = parse_disk_name(text);
   if (!name || !name->volume.empty()) return name;
@@ -31,10 +36,9 @@ std::string full_text(const DiskName& name) {
 }
 
 std::string path_of(const DiskName& name) {
-  static auto& root = *new PinnedPath;
   std::string below = '/' + name.volume.substr(1) + '/' + name.subvolume + '/' + name.file;
   for (char& c : below) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return root.of(root_path()) + below;
+  return root_folder() + below;
 }
 
 }  // namespace guardian

@@ -11,6 +11,9 @@
 
 namespace guardian {
 
+// GUARDIAN_ROOT, or its default, as a full path.
+const std::string& root_folder();
+
 // The name, with what it lacks taken from GUARDIAN_VOLUME. Nothing if either is malformed.
 std::optional<DiskName> resolve_disk_name(std::string_view text);
 

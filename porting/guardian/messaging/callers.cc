@@ -73,4 +73,18 @@ const ReceiveInfo* Callers::received(const File& file) {
   return nullptr;
 }
 
+bool Callers::is_parked_thread() const {
+  return key_ && threadimp::sched::is_initialised() && Thread_Current() != nullptr;
+}
+
+void Callers::set_transaction(TransactionId id) {
+  State* state = !is_parked_thread() ? &process_ : id != 0 ? own_state() : existing_state();
+  if (state != nullptr) state->transaction = id;
+}
+
+TransactionId Callers::transaction() {
+  const State* state = is_parked_thread() ? existing_state() : &process_;
+  return state != nullptr ? state->transaction : 0;
+}
+
 }  // namespace guardian

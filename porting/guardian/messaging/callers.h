@@ -45,6 +45,10 @@ class Callers {
   // Null if no message has been read from this open of $RECEIVE.
   [[nodiscard]] const ReceiveInfo* received(const File& file);
 
+  // The current transaction. Unlike the rest, it is never seen by another thread.
+  void set_transaction(TransactionId id);
+  [[nodiscard]] TransactionId transaction();
+
  private:
   template <class Value>
   struct OfFile {
@@ -54,6 +58,7 @@ class Callers {
 
   struct State {
     std::optional<Error> last_error;
+    TransactionId transaction = 0;  // The master's is always in `process_`.
     OfFile<ReceiveInfo> received;
     std::map<short, OfFile<Error>> file_errors;  // The process's are in the files.
   };
@@ -61,6 +66,7 @@ class Callers {
   // These give null while threads are not parked, or if memory has run out.
   State* existing_state();
   State* own_state();
+  [[nodiscard]] bool is_parked_thread() const;
 
   State process_;
   State master_;

@@ -270,7 +270,8 @@ void OwnName::set_opens_at_once(bool at_once) {
 }
 
 Error NameEntry::connect(Descriptor& socket) {
-  if (const Error error = name_.empty() ? kOk : open_folder(folder_path(), folder_)) return error;
+  const std::string& folder = other_folder_ != nullptr ? *other_folder_ : folder_path();
+  if (const Error error = name_.empty() ? kOk : open_folder(folder, folder_)) return error;
   socket = new_socket();
   const sockaddr_un address =
       name_.empty() ? unnamed_address(sequence_.value_or(0)) : socket_address(folder_, name_);

@@ -75,7 +75,9 @@ class OwnName {
 // A way to another process's name.
 class NameEntry {
  public:
-  explicit NameEntry(const ProcessName& name) : name_(name.name), sequence_(name.sequence) {}
+  // The name is in the usual folder, unless another is given.
+  explicit NameEntry(const ProcessName& name, const std::string* folder = nullptr)
+      : name_(name.name), sequence_(name.sequence), other_folder_(folder) {}
 
   Error connect(Descriptor& socket);
 
@@ -88,6 +90,7 @@ class NameEntry {
 
   const std::string& name_;
   std::optional<std::uint64_t> sequence_;
+  const std::string* other_folder_;
   Descriptor folder_;
 };
 

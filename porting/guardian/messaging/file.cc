@@ -30,6 +30,10 @@ File::Position File::add(std::list<Operation>& list, const Request& request) {
   if (request.action == Action::kOpen && !opens_later()) {
     operation.done = true;
   } else {
+    if (carries_transaction(request)) {
+      operation.transaction =
+          process_.transactions.hold(process_.current_transaction(), &Transactions::Part::requests);
+    }
     begin(operation);
   }
   list.splice(list.end(), one);
@@ -43,7 +47,7 @@ Completion File::perform(const Request& request) {
   wait_alone(operation);
   const Error error =
       process_.events.wait(&operation.waiter, kNever, [&] { return operation.done; });
-  if (error != kOk) abandon(operation);
+  if (error != kOk) give_up(operation);
   const Completion completion = error != kOk ? Completion{error} : finish(operation);
   waited_.erase(position);
   return completion;
@@ -91,8 +95,13 @@ Completion File::complete(Position operation) {
   return completion;
 }
 
+void File::give_up(Operation& operation) {
+  abandon(operation);
+  process_.transactions.doom(operation.transaction);
+}
+
 void File::cancel(Position operation) {
-  abandon(*operation);
+  give_up(*operation);
   drop(operation);
 }
 
@@ -105,6 +114,9 @@ void File::drop(Position operation) {
 
 void File::close(short tape_disposition) {
   closed_ = true;
+  for (const std::list<Operation>* list : {&waited_, &operations_}) {
+    for (const Operation& operation : *list) process_.transactions.doom(operation.transaction);
+  }
   shut(tape_disposition);
   for (Operation& operation : waited_) settle(operation, kNotOpen);
   for (const Operation& operation : operations_) process_.files.count(operation, -1);

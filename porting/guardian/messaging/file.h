@@ -24,7 +24,9 @@ struct Opening {
   short nowait_depth = 0;
   short depth = 0;  // The sync depth, or $RECEIVE's receive depth.
   short options = 0;
-  short filenum = -1;  // The number that the file is to have.
+  std::int32_t elections = 0;
+  short filenum = -1;    // The number that the file is to have.
+  Error warning = kOk;  // Of an open that stands nonetheless.
 };
 
 // A setting of SETMODE. The parameters are absent if they were omitted.
@@ -43,6 +45,18 @@ struct FileType {
   short subtype = 0;
   short structure = -1;  // These two are of disk files.
   short code = -1;
+};
+
+// What FILEINFO tells of a disk file.
+struct DiskDetails {
+  std::int64_t eof = 0;
+  std::int64_t capacity = 0;
+  std::int64_t current_record = 0;
+  std::int64_t next_record = 0;
+  std::int32_t primary_extent = 0;
+  std::int32_t secondary_extent = 0;
+  std::int32_t max_extents = 0;
+  short file_type = 0;
 };
 
 class File {
@@ -67,6 +81,7 @@ class File {
   // Does an operation to its end, waiting as long as that takes.
   virtual Completion perform(const Request& request);
   virtual Status set_mode(Mode& mode);
+  virtual DiskDetails details() { return {}; }
 
   // ---- Nowait operations ----
 
@@ -94,6 +109,9 @@ class File {
   virtual void begin(Operation& operation) = 0;
   [[nodiscard]] virtual bool opens_later() const { return false; }
 
+  // Whether the request is part of the caller's transaction, which cancelling it then dooms.
+  [[nodiscard]] virtual bool carries_transaction(const Request& /*request*/) const { return false; }
+
   virtual bool is_finished(const Operation& operation) { return operation.done; }
   virtual Completion finish(Operation& operation);
 
@@ -113,17 +131,20 @@ class File {
 
   [[nodiscard]] bool has_waited_operations() const;
 
+  void set_name(std::string name) { name_ = std::move(name); }
+
   Process& process_;
 
  private:
   Error check(const Request& request);
   Position add(std::list<Operation>& list, const Request& request);
+  void give_up(Operation& operation);
   void drop(Position operation);
 
   static inline std::uint64_t latest_serial_ = 0;
 
   const std::uint64_t serial_ = ++latest_serial_;
-  const std::string name_;
+  std::string name_;
   const Opening opening_;
   const FileType type_;
   short completion_order_ = 0;

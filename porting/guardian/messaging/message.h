@@ -13,6 +13,7 @@
 
 #include "porting/guardian/messaging/events.h"
 #include "porting/guardian/messaging/identity.h"
+#include "porting/guardian/messaging/transactions.h"
 #include "porting/guardian/protocol/byte_order.h"
 #include "porting/guardian/protocol/frame.h"
 #include "porting/guardian/zsys_layouts.h"
@@ -67,7 +68,8 @@ struct Message {
   Opener* opener = nullptr;  // Who awaits the reply; null if no one does, or does any more.
   bool cancelled = false;
   Rank rank{};
-  short tag = -1;  // Once it has been read.
+  short tag = -1;  // These two once it has been read.
+  Transactions::Hold part{};
   std::uint32_t count_read = 0;
   std::optional<Rank> cancellation_notice{};
 };

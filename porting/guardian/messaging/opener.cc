@@ -115,7 +115,7 @@ void Opener::post(const Frame& frame, Text text, std::uint32_t max_reply) {
                                 .sync_id = frame.id,
                                 .max_reply = max_reply,
                                 .is_big_endian = frame.is_big_endian != 0,
-                                .transaction = frame.transaction,
+                                .transaction = receive_.takes_transactions() ? frame.transaction : 0,
                                 .opener = this});
   unanswered_[frame.id] = entry.mapped().get();
   receive_.post(std::move(entry), latest_sent_);
@@ -144,7 +144,11 @@ void Opener::answer(Message& message, std::string_view data, short error) {
     origin_ = message.origin;
     data = {};
   }
-  send({.kind = Kind::kReply, .id = message.sync_id, .code = error, .count = message.count_read},
+  send({.kind = Kind::kReply,
+        .id = message.sync_id,
+        .code = error,
+        .count = message.count_read,
+        .dooms_transaction = message.part && message.part->is_doomed},
        data);
 }
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "porting/guardian/messaging/events.h"
+#include "porting/guardian/messaging/transactions.h"
 #include "porting/guardian/protocol/bytes.h"
 #include "porting/guardian/protocol/status.h"
 
@@ -19,6 +20,14 @@ enum class Action : std::uint8_t {
   kWriteRead,
   kControl,
   kSetMode,
+  kReadLock,  // These eight are of disk files.
+  kReadUpdateLock,
+  kWriteUpdate,
+  kWriteUpdateUnlock,
+  kLockRecord,
+  kUnlockRecord,
+  kLockFile,
+  kUnlockFile,
   kOwn,  // Of a call that only one kind of file has. `function` says which.
 };
 
@@ -48,6 +57,7 @@ struct Operation : Request {
   std::uint32_t count = 0;
   Bytes input{};  // What has been read, until File::finish puts it in the buffer.
   WaitQueue waiter{};
+  Transactions::Hold transaction{};  // Null unless it is part of one.
 };
 
 struct Completion {

@@ -47,6 +47,7 @@ Process& the_process() {
 
 // A child starts with no files, timers or name.
 void forget_parent(Process& process) {
+  if (process.transactions.manager != nullptr) process.transactions.manager->forget_parent();
   process.files.close_all();
   process.timers.cancel_all();
   process.notices.clear();

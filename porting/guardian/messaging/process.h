@@ -21,7 +21,14 @@ struct Process {
   // Gives replies that a requester has been slow to take a last second to leave.
   void linger();
 
+  // The caller's, or 0. One in which the process no longer has a part does not count.
+  [[nodiscard]] TransactionId current_transaction() {
+    const TransactionId id = callers.transaction();
+    return id != 0 && transactions.find(id) != nullptr ? id : 0;
+  }
+
   Events events;
+  Transactions transactions;
   FileTable files;
   Timers timers;
   OwnName own_name;

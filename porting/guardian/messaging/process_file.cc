@@ -80,6 +80,11 @@ Error ProcessFile::admit(const Request& request) {
   return backlog() > kMaxBacklog ? kNoResources : kOk;
 }
 
+bool ProcessFile::carries_transaction(const Request& request) const {
+  return withholds_transactions_ == 0 && request.action != Action::kOpen &&
+         request.action != Action::kSetMode;
+}
+
 void ProcessFile::begin(Operation& operation) {
   const std::optional<Kind> kind = kind_of(operation.action);
   operation.id = kind ? sync_id_ + 1 : 0;
@@ -95,7 +100,8 @@ void ProcessFile::begin(Operation& operation) {
         .id = operation.id,
         .is_big_endian = operation.is_big_endian,
         .count = operation.read_count,
-        .sent = arrival_time()},
+        .sent = arrival_time(),
+        .transaction = operation.transaction ? operation.transaction->id : 0},
        kind == Kind::kControl ? bytes_of(control)
                               : std::string_view(operation.source, operation.write_count));
 }
@@ -110,6 +116,12 @@ void ProcessFile::wait_alone(Operation& operation) {
 
 Status ProcessFile::set_mode(Mode& mode) {
   if (mode.function == 30) return File::set_mode(mode);
+  if (mode.function == 117) {
+    const short withholds = mode.param1.value_or(withholds_transactions_);
+    if (withholds != 0 && withholds != 1) return kBadValue;
+    mode.last[0] = std::exchange(withholds_transactions_, withholds);
+    return kOk;
+  }
   const int flags = (mode.param1 ? ZSYS_MSK_SETMD_PARM1_VALID : 0) |
                     (mode.param2 ? ZSYS_MSK_SETMD_PARM2_VALID : 0) |
                     (mode.wants_last ? ZSYS_MSK_SETMD_LPARM_VALID : 0);
@@ -135,7 +147,11 @@ void ProcessFile::end(Operation& operation, Status status, std::uint32_t count) 
 }
 
 void ProcessFile::end_all(Error error) {
-  while (!unanswered_.empty()) end(*unanswered_.begin()->second, error);
+  while (!unanswered_.empty()) {
+    Operation& operation = *unanswered_.begin()->second;
+    process_.transactions.doom(operation.transaction);
+    end(operation, error);
+  }
 }
 
 void ProcessFile::abandon(Operation& operation) {
@@ -168,6 +184,7 @@ bool ProcessFile::on_frame(const Frame& frame, Payload payload) {
   if (found == unanswered_.end()) return true;
   Operation& operation = *found->second;
   if (frame.length > operation.read_count) return false;
+  if (frame.dooms_transaction != 0) process_.transactions.doom(operation.transaction);
   // A parked thread's buffer may be away, or the thread may have been killed.
   if (!operation.is_waited || !process_.events.parks_threads()) {
     if (payload.view().data() != operation.buffer)

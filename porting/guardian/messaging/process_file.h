@@ -26,6 +26,7 @@ class ProcessFile final : public File, private Link {
   Error admit(const Request& request) override;
   void begin(Operation& operation) override;
   [[nodiscard]] bool opens_later() const override { return true; }
+  [[nodiscard]] bool carries_transaction(const Request& request) const override;
   void abandon(Operation& operation) override;
   void shut(short tape_disposition) override;
   void wait_alone(Operation& operation) override;
@@ -43,6 +44,7 @@ class ProcessFile final : public File, private Link {
   std::optional<NameEntry> entry_;                  // Until the open is sent.
   std::map<std::uint32_t, Operation*> unanswered_;  // By sync id.
   std::uint32_t sync_id_ = 0;
+  short withholds_transactions_ = 0;  // SETMODE 117
 };
 
 }  // namespace guardian

@@ -250,6 +250,8 @@ std::unique_ptr<Message> ReceiveFile::take_next() {
     on_timers_changed();
     return message;
   }
+  Message& next = *queue_.begin()->second;
+  next.part = process_.transactions.hold(next.transaction, &Transactions::Part::messages);
   return std::move(queue_.extract(queue_.begin()).mapped());
 }
 
@@ -270,6 +272,7 @@ Completion ReceiveFile::finish(Operation& operation) {
     free_tags_.pop_back();
     sum_of_used_tags_ += tag;
     process_.callers.note_received(*this, info_of(*message));
+    process_.callers.set_transaction(message->transaction);
     by_tag_[tag] = std::move(message);
   }
   return completion;
@@ -292,6 +295,14 @@ Completion ReceiveFile::reply(std::optional<long long> tag, std::string_view dat
   if (!tag && by_tag_.size() - free_tags_.size() > 1) return {kMissingParameter};
   const long long chosen = tag.value_or(sum_of_used_tags_);
   if (unanswered(chosen) == nullptr) return {kNoMessageTag};
+  // The process's last word on a transaction must not leave work under it going on.
+  if (const Transactions::Hold& part = by_tag_[chosen]->part) {
+    if (part->requests > 0 && part->beginnings + part->messages == 1 && !part->is_doomed &&
+        !by_tag_[chosen]->cancelled) {
+      return {kTransactionBusy};
+    }
+    if (part->id == process_.callers.transaction()) process_.callers.set_transaction(0);
+  }
   const std::unique_ptr<Message> message = std::move(by_tag_[chosen]);
   free_tags_.push_back(message->tag);
   sum_of_used_tags_ -= message->tag;

@@ -56,6 +56,9 @@ class ReceiveFile final : public File, private Events::Source {
   [[nodiscard]] bool suppresses_messages() const {
     return (opening().options & ZSYS_VAL_OPENOPT_NOSYSTEMMSGS) != 0;
   }
+  [[nodiscard]] bool takes_transactions() const {
+    return (opening().options & ZSYS_VAL_OPENOPT_NOTRANS) == 0;
+  }
   [[nodiscard]] bool has_old_format() const {
     return (opening().options & ZSYS_VAL_OPENOPT_OLDFMTSYSMSG) != 0;
   }

@@ -11,8 +11,11 @@ enum Error : short {
   kOk = 0,
   kEndOfFile = 1,
   kNotAllowed = 2,
+  kKeyFileNotOpened = 4,
   kSystemMessage = 6,
   kSuppressed = 7,
+  kReadThroughLock = 9,
+  kExists = 10,
   kNotFound = 11,
   kInUse = 12,
   kBadName = 13,
@@ -29,24 +32,46 @@ enum Error : short {
   kMissingParameter = 29,
   kTooManyMessages = 30,
   kNoResources = 31,
+  kTooManyLocks = 35,
   kTimedOut = 40,
   kNoDiskSpace = 43,
+  kFileFull = 45,
+  kBadKey = 46,
   kSecurityViolation = 48,
   kAccessViolation = 49,
   kBadFile = 59,
   kDeviceDown = 66,
+  kLocked = 73,
   kNoMessageTag = 74,
+  kNoTransaction = 75,
+  kTransactionEnding = 76,
+  kBadTransaction = 78,
+  kNotLocked = 79,
+  kAuditedFile = 80,
+  kTransactionBusy = 81,
+  kTooManyTransactions = 83,
+  kAbortedByFailure = 90,
+  kOutcomeUnknown = 91,
+  kAbortedForSize = 93,
+  kAbortedByOperator = 94,
+  kAbortedForAge = 96,
+  kAbortedByCall = 97,
   kNoSuchDefine = 198,
   kPathDown = 201,
+  kBadPosition = 550,
+  kDuplicateKey = 551,
   kBufferTooSmall = 563,
   kOtherVersion = 565,
+  kNeedsLongKeys = 581,
   kBadValue = 590,
   kThreadCancelled = 593,
 };
 
 struct Status {
   constexpr Status(Error own = kOk)
-      : error(own), warning(own == kEndOfFile || own == kSystemMessage) {}
+      : error(own),
+        warning(own == kEndOfFile || own == kKeyFileNotOpened || own == kSystemMessage ||
+                own == kReadThroughLock) {}
 
   // A server's error_return of 2 is a warning, where a call's own error 2 is a failure.
   static constexpr Status from_server(short error_return) {

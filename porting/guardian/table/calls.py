@@ -1,4 +1,4 @@
-"""usage: calls.py cextdecs|entries|extdecs0|exports|index [TABLE...]
+"""usage: calls.py cextdecs|entries|extdecs0|[MODULE_]exports|index [TABLE...]
 
 Writes one of the things that are made from the table of calls. README.md has the table's format.
 """
@@ -8,6 +8,7 @@ import sys
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 # How C and TAL declare each kind of result.
@@ -32,6 +33,7 @@ TAL_RESERVED = set("""
     resident return rscan scan stack store string struct subproc then to unsigned until use variable
     while xor baddr waddr extaddr procaddr cbaddr cwaddr sgbaddr sgwaddr sgxbaddr sgxwaddr
     fieldalign procptr refaligned volatile""".split())
+OTHER_MODULES = ("enscribe", "pathway")
 NOTICE = "Made from the tables in porting/guardian/table. Change those, not this."
 
 
@@ -113,6 +115,7 @@ class Group:
     title: str
     text: str
     calls: list[Call]
+    module: str  # That defines them.
 
 
 # ---- Reading the table ----
@@ -165,11 +168,13 @@ def parse_row(row: str) -> list[Call]:
 def parse(paths: list[Path]) -> list[Group]:
     groups = []
     seen: set[str] = set()
-    for path in sorted(paths, key=lambda path: path.name):
+    for path in sorted(paths, key=lambda path: (path.name.startswith(OTHER_MODULES), path.name)):
         source = re.sub(r"(?m)^#.*\n", "", path.read_text(encoding="utf-8"))
         heading, *rows = re.split(r"\n+(?=\S)", source.strip())
         title, _, text = heading.removeprefix("== ").partition("\n")
-        groups.append(Group(title, " ".join(text.split()), []))
+        prefix = path.stem.partition("_")[0]
+        groups.append(Group(title, " ".join(text.split()), [],
+                            prefix if prefix in OTHER_MODULES else "guardian"))
         for row in rows:
             try:
                 for call in parse_row(row):
@@ -271,8 +276,8 @@ def entries(groups: list[Group]) -> list[str]:
     return [*lines, "", "#endif /* GUARDIAN_ENTRIES_H_ */"]
 
 
-def exports(groups: list[Group]) -> list[str]:
-    calls = present(groups)
+def exports(groups: list[Group], module: str = "guardian") -> list[str]:
+    calls = present([group for group in groups if group.module == module])
     return [f"# {NOTICE}", *(call.entry for call in calls),
             *(call.name for call in calls if call.c_function)]
 
@@ -329,6 +334,7 @@ def index(groups: list[Group]) -> list[str]:
 
 OUTPUTS: dict[str, Callable[[list[Group]], list[str]]] = {
     output.__name__: output for output in (cextdecs, entries, extdecs0, exports, index)}
+OUTPUTS.update({f"{name}_exports": partial(exports, module=name) for name in OTHER_MODULES})
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or sys.argv[1] not in OUTPUTS:

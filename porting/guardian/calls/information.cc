@@ -49,7 +49,8 @@ short Guardian_FILE_GETINFO_(Guardian_Value filenum, Guardian_Address last_error
 }
 
 short Guardian_FILE_GETRECEIVEINFO_(Guardian_Address receive_info, Guardian_Address dialog_info) {
-  set_word(dialog_info, 0);
+  const auto receive = ReceiveFile::find(enter("FILE_GETRECEIVEINFO_"));
+  set_word(dialog_info, receive ? receive->latest_info().fields.z_dialoginfo : 0);
   return give_receive_info<zsys_ddl_receiveinformation_def>(
       "FILE_GETRECEIVEINFO_", receive_info, [](const zsys_ddl_recvinformation2_def& info) {
         return zsys_ddl_receiveinformation_def{
@@ -132,6 +133,7 @@ const char* Guardian_Error_Text(int error) {
       {kAbortedForAge, "Transaction aborted: too old"},
       {kAbortedByCall, "Transaction aborted by ABORTTRANSACTION"},
       {kPathDown, "Path down: the process has gone"},
+      {kSendFailed, "A Pathsend failed; SERVERCLASS_SEND_INFO_ says why"},
       {kBadPosition, "Illegal position"},
       {kDuplicateKey, "Done, and the alternate key has a duplicate"},
       {kBufferTooSmall, "Buffer too small"},

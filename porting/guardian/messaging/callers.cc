@@ -87,4 +87,16 @@ TransactionId Callers::transaction() {
   return state != nullptr ? state->transaction : 0;
 }
 
+void Callers::note_send(SendInfo info, bool has_only_started) {
+  process_.send_info = info;
+  if (State* state = own_state()) {
+    state->send_info = has_only_started ? std::nullopt : std::optional(info);
+  }
+}
+
+std::optional<SendInfo> Callers::send_info() {
+  const State* state = existing_state();
+  return (state != nullptr && state->send_info ? state : &process_)->send_info;
+}
+
 }  // namespace guardian

@@ -1,4 +1,4 @@
-// What a caller asks about after a call: the last errors, and the receive-info.
+// What a caller asks about after a call: the last errors, the receive-info and the Pathsend info.
 //
 // On NonStop these are the process's. Once threads are parked, each also keeps its own. A thread
 // that has none, because another completes its operations for it, still sees the process's.
@@ -25,6 +25,12 @@ struct ReceiveInfo {
   std::uint64_t transaction = 0;
 };
 
+// The outcome of a Pathsend call.
+struct SendInfo {
+  short error = 0;
+  short file_error = 0;
+};
+
 class Callers {
  public:
   // Returns 0 or an errno value.
@@ -49,6 +55,10 @@ class Callers {
   void set_transaction(TransactionId id);
   [[nodiscard]] TransactionId transaction();
 
+  // One that has only started may be completed by another caller.
+  void note_send(SendInfo info, bool has_only_started = false);
+  [[nodiscard]] std::optional<SendInfo> send_info();
+
  private:
   template <class Value>
   struct OfFile {
@@ -59,6 +69,7 @@ class Callers {
   struct State {
     std::optional<Error> last_error;
     TransactionId transaction = 0;  // The master's is always in `process_`.
+    std::optional<SendInfo> send_info;
     OfFile<ReceiveInfo> received;
     std::map<short, OfFile<Error>> file_errors;  // The process's are in the files.
   };

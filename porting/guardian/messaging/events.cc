@@ -122,23 +122,34 @@ void Events::on_event(Registration& registration, int result) {
   errno = saved_errno;
 }
 
-// ---- The alarm ----
+// ---- Alarms ----
 
-void Events::set_alarm(Time time, Source* source) {
-  alarm_ = source;
-  if (std::exchange(alarm_time_, time) != time) watch_alarm();
+void Events::set_alarm(Alarm& alarm, Time time) {
+  if (alarm.time_ == time) return;
+  Alarm** place = &alarms_;
+  if (std::exchange(alarm.time_, time) != kNever) {
+    while (*place != &alarm) place = &(*place)->later_;
+    *place = alarm.later_;
+  }
+  if (time != kNever) {
+    for (place = &alarms_; *place != nullptr && (*place)->time_ <= time;) place = &(*place)->later_;
+    alarm.later_ = std::exchange(*place, &alarm);
+  }
+  watch_alarm();
 }
 
 void Events::watch_alarm() {
   if (!alarm_watch_) return;
-  if (alarm_time_ == kNever) return alarm_watch_->disarm();
-  check_wait(alarm_watch_->arm(nullptr, sched::State::kTime, alarm_time_) == 0);
+  if (alarm_time() == kNever) return alarm_watch_->disarm();
+  check_wait(alarm_watch_->arm(nullptr, sched::State::kTime, alarm_time()) == 0);
 }
 
 void Events::ring_alarm() {
-  if (alarm_time_ > clock_at_pass_) return;
-  set_alarm(kNever, alarm_);
-  alarm_->on_ready(0);
+  while (alarm_time() <= clock_at_pass_) {
+    Alarm& alarm = *alarms_;
+    set_alarm(alarm, kNever);
+    alarm.source_.on_ready(0);
+  }
 }
 
 // ---- Passes ----
@@ -182,7 +193,7 @@ void Events::run_loop(Time deadline) {
 Error Events::block(WaitQueue* queue, Time deadline) {
   if (deadline == sched::kAtOnce) return serve(), kTimedOut;
   if (!parks_threads()) {
-    run_loop(std::min(deadline, alarm_time_));
+    run_loop(std::min(deadline, alarm_time()));
     return clock_at_pass_ >= deadline ? kTimedOut : kOk;
   }
   const auto reason = queue != nullptr ? sched::State::kMessage : sched::State::kTime;
@@ -231,7 +242,7 @@ void Events::disown(bool has_scheduler) {
     registration.reset();
   }
   if (are_orphans) std::construct_at(&alarm_watch_);
-  set_alarm(kNever, nullptr);
+  while (alarms_ != nullptr) set_alarm(*alarms_, kNever);
   loop_.reset();
 }
 

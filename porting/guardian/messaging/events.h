@@ -51,6 +51,21 @@ class Events {
     ~Source() = default;
   };
 
+  // While it is set, it must stay where it is.
+  class Alarm {
+   public:
+    explicit Alarm(Source& source) : source_(source) {}
+
+    [[nodiscard]] Time time() const { return time_; }
+
+   private:
+    friend Events;
+
+    Source& source_;
+    Time time_ = kNever;
+    Alarm* later_ = nullptr;
+  };
+
   Events();
   Events(const Events&) = delete;
   Events& operator=(const Events&) = delete;
@@ -61,8 +76,8 @@ class Events {
   void change(int fd, std::uint32_t events);
   void remove(int fd);
 
-  // `source` is called, with no events, by the first pass at or after `time`. There is one alarm.
-  void set_alarm(Time time, Source* source);
+  // Its source is called, with no events, by the first pass at or after `time`. kNever clears it.
+  void set_alarm(Alarm& alarm, Time time);
 
   // One pass over whatever is ready now.
   void serve();
@@ -115,6 +130,7 @@ class Events {
   void run_loop(Time deadline);
   void note_pass();
   void on_event(Registration& registration, int result);
+  [[nodiscard]] Time alarm_time() const { return alarms_ != nullptr ? alarms_->time_ : kNever; }
   void ring_alarm();
   void watch_alarm();
   bool arm(Registration& registration, bool drained);
@@ -125,8 +141,7 @@ class Events {
   std::vector<std::unique_ptr<Registration>> registrations_;  // By descriptor.
   Registration* being_served_ = nullptr;
   std::uint64_t events_served_ = 0;
-  Time alarm_time_ = kNever;
-  Source* alarm_ = nullptr;
+  Alarm* alarms_ = nullptr;  // Those that are set, the earliest first. There are few.
   std::optional<threadimp::sched::Watch> alarm_watch_;
   Time latest_pass_ = 0;
   Time previous_pass_ = 0;

@@ -53,7 +53,7 @@ struct Notice {
 };
 
 struct Message {
-  [[nodiscard]] bool is_system() const { return kind > Kind::kWriteRead; }
+  [[nodiscard]] bool is_system() const { return kind > Kind::kWriteRead || aborts_dialog(dialog); }
 
   // kReply stands for a message from the system itself, such as a timer's. That, kClose and kCancel
   // need no answer sent.
@@ -62,6 +62,7 @@ struct Message {
   Origin origin{};
   std::uint32_t sync_id = 0;
   std::uint32_t max_reply = 0;
+  std::uint16_t dialog = 0;    // Its DialogInfo.
   bool is_big_endian = false;  // It is from a TAL program's memory.
   std::uint64_t transaction = 0;
 

@@ -71,25 +71,29 @@ bool Opener::on_request(const Frame& frame, Payload payload) {
   if (nowait_depth_ != 0 && unanswered_.size() >= nowait_depth_) return false;
   if (unanswered_.contains(frame.id)) return false;
   const Error error = guarded(kNoResources, [&] {
-    if (frame.kind > Kind::kWriteRead && receive_.suppresses_messages()) return kSuppressed;
+    const bool is_system = frame.kind > Kind::kWriteRead || aborts_dialog(frame.dialog_info);
+    if (is_system && receive_.suppresses_messages()) return kSuppressed;
     if (receive_.is_full()) return kTooManyMessages;
-    return post(frame, text_of_request(frame.kind, payload), frame.count), kOk;
+    return post(frame, text_of_request(frame, payload), frame.count), kOk;
   });
   if (error != kOk) reply_at_once(frame, error);
   return true;
 }
 
-Text Opener::text_of_request(Kind kind, Payload payload) {
+Text Opener::text_of_request(const Frame& frame, Payload payload) {
+  if (aborts_dialog(frame.dialog_info)) {
+    return {Bytes(bytes_of(short{ZSYS_VAL_SMSG_DIALOGABORT})), "2"};
+  }
   // Whatever the frame says, it cannot pass for another system message.
   const auto numbered = [&]<class Structure>(Structure message, short number, std::size_t size) {
     payload.view().copy(reinterpret_cast<char*>(&message), sizeof(message));
     message.z_msgnumber = number;
     return text_of(message, size);
   };
-  if (kind == Kind::kControl) {
+  if (frame.kind == Kind::kControl) {
     return numbered(zsys_ddl_smsg_control_def{}, ZSYS_VAL_SMSG_CONTROL, kControlLength);
   }
-  if (kind == Kind::kSetMode) {
+  if (frame.kind == Kind::kSetMode) {
     return numbered(zsys_ddl_smsg_setmode_def{}, ZSYS_VAL_SMSG_SETMODE,
                     kSetModeLength - (receive_.wants_setmode_flags() ? 0 : sizeof(short)));
   }
@@ -114,6 +118,7 @@ void Opener::post(const Frame& frame, Text text, std::uint32_t max_reply) {
                                 .origin = origin_,
                                 .sync_id = frame.id,
                                 .max_reply = max_reply,
+                                .dialog = frame.dialog_info,
                                 .is_big_endian = frame.is_big_endian != 0,
                                 .transaction = receive_.takes_transactions() ? frame.transaction : 0,
                                 .opener = this});

@@ -31,7 +31,7 @@ class Opener final : public Link {
   void on_closed() override;
   bool on_open(const Frame& frame, std::string_view payload);
   bool on_request(const Frame& frame, Payload payload);
-  Text text_of_request(Kind kind, Payload payload);
+  Text text_of_request(const Frame& frame, Payload payload);
   Text text_of_data(Bytes data);
   void on_cancel(std::uint32_t id);
   void post(const Frame& frame, Text text, std::uint32_t max_reply);

@@ -43,6 +43,7 @@ struct Request {
   std::uint32_t write_count = 0;
   std::uint32_t read_count = 0;
   std::int64_t tag = 0;
+  std::uint16_t dialog_info = 0;  // Only a Pathway monitor sets it.
 };
 
 // Always on the heap: a swapped thread's frames are away while it waits. For that reason the

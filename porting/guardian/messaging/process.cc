@@ -62,6 +62,11 @@ void Process::linger() {
   guarded(false, [] { return Link::flush_all(arrival_time() + kSecond), true; });
 }
 
+bool Process::may_wait_alone() const {
+  return !events.parks_threads() && !Link::any_backlog() && !files.any_outstanding(true) &&
+         !files.find(0);
+}
+
 Process* own_process() {
   if (!is_owner) return nullptr;
   Process& process = the_process();

@@ -21,6 +21,9 @@ struct Process {
   // Gives replies that a requester has been slow to take a last second to leave.
   void linger();
 
+  // Whether a waited call may block on its own socket, and attend to nothing else.
+  [[nodiscard]] bool may_wait_alone() const;
+
   // The caller's, or 0. One in which the process no longer has a part does not count.
   [[nodiscard]] TransactionId current_transaction() {
     const TransactionId id = callers.transaction();

@@ -100,6 +100,7 @@ void ProcessFile::begin(Operation& operation) {
         .id = operation.id,
         .is_big_endian = operation.is_big_endian,
         .count = operation.read_count,
+        .dialog_info = operation.dialog_info,
         .sent = arrival_time(),
         .transaction = operation.transaction ? operation.transaction->id : 0},
        kind == Kind::kControl ? bytes_of(control)
@@ -108,9 +109,7 @@ void ProcessFile::begin(Operation& operation) {
 
 // With nothing else to attend to, reading the one socket saves a system call.
 void ProcessFile::wait_alone(Operation& operation) {
-  const bool is_alone = !process_.events.parks_threads() && !any_backlog() &&
-                        !process_.files.any_outstanding(true) && !process_.files.find(0);
-  if (operation.done || (!is_alone && watch())) return;
+  if (operation.done || (!process_.may_wait_alone() && watch())) return;
   while (!operation.done) receive_or_wait();
 }
 

@@ -22,6 +22,9 @@ class ProcessFile final : public File, private Link {
 
   Status set_mode(Mode& mode) override;
 
+  // False once the server's end is known to have gone.
+  [[nodiscard]] bool is_connected() const { return attached(); }
+
  private:
   Error admit(const Request& request) override;
   void begin(Operation& operation) override;

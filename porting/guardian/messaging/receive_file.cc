@@ -24,6 +24,7 @@ ReceiveInfo info_of(const Message& message) {
   info.z_maxreplycount = static_cast<std::int32_t>(message.max_reply);
   info.z_syncid = message.sync_id;
   info.z_sender = message.origin.process;
+  info.z_dialoginfo = static_cast<short>(message.dialog);
   return {info, message.origin.name, message.is_big_endian, message.transaction};
 }
 
@@ -83,7 +84,7 @@ void ReceiveFile::shut(short /*tape_disposition*/) {
   process_.own_name.set_opens_at_once(false);
   listener_.stop();
   process_.linger();
-  process_.events.set_alarm(kNever, nullptr);
+  process_.events.set_alarm(alarm_, kNever);
   queue_.clear();
   by_tag_.clear();
   openers_.clear();
@@ -197,7 +198,7 @@ Time ReceiveFile::timer_arrival() const {
 bool ReceiveFile::timer_is_due() const { return timer_arrival() <= process_.events.latest_pass(); }
 
 void ReceiveFile::on_timers_changed() {
-  process_.events.set_alarm(timer_is_due() ? kNever : process_.timers.first_expiry(), this);
+  process_.events.set_alarm(alarm_, timer_is_due() ? kNever : process_.timers.first_expiry());
   if (timer_is_due()) offer_message();
 }
 

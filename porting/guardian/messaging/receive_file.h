@@ -98,6 +98,7 @@ class ReceiveFile final : public File, private Events::Source {
   std::uint32_t answer(Message& message, std::string_view data, short error);
   void count_out(const Message& message);
 
+  Events::Alarm alarm_{*this};  // For the first timer.
   Listener listener_;
   std::map<Opener*, std::unique_ptr<Opener>> openers_;
 

@@ -1,6 +1,7 @@
 #include "porting/guardian/processes/creation.h"
 
 #include <derror.h>
+#include <guardian.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -142,9 +143,16 @@ Outcome outcome_of(int error) {
 
 std::vector<char*> environment_for(std::string& birth, const Launch& launch) {
   std::vector<char*> variables = {birth.data()};
+  for (const std::string& each : launch.variables) {
+    variables.push_back(const_cast<char*>(each.c_str()));
+  }
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string_view name = text.substr(0, text.find('='));
+    const auto replaces = [&](const std::string& each) {
+      return each.starts_with(text.substr(0, name.size() + 1));
+    };
+    if (std::ranges::any_of(launch.variables, replaces)) continue;
     if (!text.starts_with(Birth::kPrefix) && name != "GUARDIAN_NAME" && !is_from_startup(name) &&
         (launch.inherits_defines || name != kDefinesVariable)) {
       variables.push_back(*entry);
@@ -176,7 +184,9 @@ pid_t start(Child& child, Descriptor channel, const std::string& path, const Lau
                              variables.data(),
                              std::move(channel),
                              {held.listener(), held.lock()},
-                             launch.dies_with_creator});
+                             launch.dies_with_creator,
+                             launch.folder,
+                             launch.standard_files});
 }
 
 }  // namespace
@@ -211,6 +221,16 @@ Creation create_process(Process& process, const Launch& launch) {
   child.keeper.watch();
   family().living.splice(family().living.end(), one);
   return {{}, sequence, descriptor_of(sequence, child.identity.name)};
+}
+
+std::string text_of(const Outcome& outcome, const Launch& launch) {
+  if (outcome.status == kNotAProgram) return "it is not an executable program";
+  if (outcome.status == kNoFreePin) return "there is no room for another process";
+  if (outcome.status == kBadProcessName && outcome.detail == FEDUP) {
+    return "the name " + launch.name + " is in use";
+  }
+  const std::string cause = Guardian_Error_Text(outcome.detail);
+  return outcome.status == kBadProcessName ? "the name " + launch.name + ": " + cause : cause;
 }
 
 std::optional<std::string> bare_process_name(std::string_view text) {

@@ -3,6 +3,7 @@
 #ifndef PORTING_GUARDIAN_PROCESSES_CREATION_H_
 #define PORTING_GUARDIAN_PROCESSES_CREATION_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -33,6 +34,9 @@ struct Launch {
   std::optional<short> jobid{};
   bool inherits_defines = true;
   bool dies_with_creator = false;
+  std::vector<std::string> variables{};  // NAME=VALUE, each in place of any that it would inherit.
+  int folder = -1;                       // These are descriptors, or -1 for the creator's own.
+  std::array<int, 3> standard_files = {-1, -1, -1};
 };
 
 struct Creation {
@@ -43,6 +47,9 @@ struct Creation {
 
 // The process is sent nothing. When it ends, message -101 comes to the caller's $RECEIVE.
 Creation create_process(Process& process, const Launch& launch);
+
+// Why a launch failed, for a person to read.
+std::string text_of(const Outcome& outcome, const Launch& launch);
 
 // $NAME, if the text is that, with or without a node.
 std::optional<std::string> bare_process_name(std::string_view text);

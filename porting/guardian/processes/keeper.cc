@@ -45,6 +45,8 @@ struct Plan {
   char* const* environment;
   int descriptors[3];  // The channel is first.
   bool dies_with_creator;
+  int folder;
+  int standard_files[3];
 };
 
 BARE void send_report(int channel, const Report& report) {
@@ -90,9 +92,14 @@ BARE int become_program(void* argument) {
   const Plan& plan = *static_cast<const Plan*>(argument);
   write_own_pid(plan.environment[0] + Birth::kPidOffset);
   for (const int fd : plan.descriptors) syscall(SYS_fcntl, fd, F_SETFD, 0);
+  for (int fd = 0; fd < 3; ++fd) {
+    if (plan.standard_files[fd] >= 0) syscall(SYS_dup3, plan.standard_files[fd], fd, 0);
+  }
   if (plan.dies_with_creator) syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
   set_signal_mask(0);
-  syscall(SYS_execve, plan.path, plan.arguments, plan.environment);
+  if (plan.folder < 0 || syscall(SYS_fchdir, plan.folder) == 0) {
+    syscall(SYS_execve, plan.path, plan.arguments, plan.environment);
+  }
   send_number(plan.descriptors[0], Report::kFailed, errno);
   return 1;
 }
@@ -153,7 +160,9 @@ pid_t Keeper::start(Program program) {
             program.arguments,
             program.environment,
             {program.channel.get(), program.handed_over[0], program.handed_over[1]},
-            program.dies_with_creator};
+            program.dies_with_creator,
+            program.folder,
+            {program.standard_files[0], program.standard_files[1], program.standard_files[2]}};
   // Valgrind lets only threads share memory. A copy serves as well, but takes longer to make.
   const int flags = gthread::tools::memcheck::is_present() ? 0 : CLONE_VM | CLONE_UNTRACED;
   const SignalSet mask = set_signal_mask(~SignalSet{0});

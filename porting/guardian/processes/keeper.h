@@ -55,6 +55,8 @@ struct Program {
   Descriptor channel;              // The keeper's and the program's end.
   std::array<int, 2> handed_over;  // More descriptors for the program, or -1.
   bool dies_with_creator;
+  int folder;  // These are descriptors above 2, or -1 for the creator's own.
+  std::array<int, 3> standard_files;
 };
 
 class Keeper {

@@ -8,14 +8,14 @@ namespace guardian {
 namespace {
 
 bool is_well_formed(const Frame& frame) {
-  if (frame.mark != kFrameMark || frame.version != kFrameVersion || frame.count > kMaxLargeCount) {
+  if (frame.mark != kFrameMark || frame.version != kFrameVersion || frame.count > kMaxPayload) {
     return false;
   }
   switch (frame.kind) {
     case Kind::kWrite:
     case Kind::kWriteRead:
     case Kind::kReply:
-      return frame.length <= kMaxLargeCount;
+      return frame.length <= kMaxPayload;
     case Kind::kRead:
     case Kind::kCancel:
     case Kind::kClose:

@@ -21,6 +21,8 @@ constexpr std::uint8_t kFrameMark = 'G';
 constexpr std::uint8_t kFrameVersion = 2;
 constexpr std::uint32_t kMaxCount = 57344;  // Of the calls with 16-bit counts.
 constexpr std::uint32_t kMaxLargeCount = 2 << 20;
+// With room for the envelope in which a Pathsend travels.
+constexpr std::uint32_t kMaxPayload = kMaxLargeCount + 64;
 constexpr int kMaxNowaitDepth = 15;
 
 // The first three are also the I/O types of receive-info.
@@ -36,6 +38,19 @@ enum class Kind : std::uint16_t {
   kControl,
 };
 
+// A request's place in a Pathsend dialog, as the server's dialog_info has it. A request with
+// kDialogAborted reaches the server as system message -121.
+enum DialogInfo : std::uint16_t {
+  kAnyTransaction = 2,
+  kDialogBegins = 4,
+  kDialogGoesOn = 8,
+  kDialogAborted = 12,
+};
+
+constexpr bool aborts_dialog(std::uint16_t info) {
+  return (info & kDialogAborted) == kDialogAborted;
+}
+
 // `length` bytes of payload follow. Every version keeps the first 16 bytes, so that a server can
 // refuse an open in the opener's own version.
 struct Frame {
@@ -47,7 +62,8 @@ struct Frame {
   std::uint16_t is_big_endian = 0;  // The payload is from a TAL program's memory.
   std::int16_t code = 0;            // Of a reply, the error; of a close, the tape disposition.
   std::uint32_t count = 0;          // Of a request, the longest reply; of a reply, the bytes read.
-  std::uint32_t spare = 0;
+  std::uint16_t dialog_info = 0;
+  std::uint16_t spare = 0;
   std::int64_t sent = 0;  // On the monotonic clock. It orders the requests of different opens.
   std::uint64_t transaction = 0;  // That a request is part of, if any.
   std::uint64_t dooms_transaction = 0;  // Of a reply: the request's transaction must not commit.

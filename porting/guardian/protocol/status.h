@@ -58,6 +58,7 @@ enum Error : short {
   kAbortedByCall = 97,
   kNoSuchDefine = 198,
   kPathDown = 201,
+  kSendFailed = 233,
   kBadPosition = 550,
   kDuplicateKey = 551,
   kBufferTooSmall = 563,

@@ -1,7 +1,6 @@
 // nonstop-run: NonStop's RUN command.
 
 #include <cextdecs.h>
-#include <derror.h>
 #include <guardian.h>
 #include <threadimp.h>
 
@@ -68,16 +67,6 @@ void prepare_standard_file(int fd, const std::string& file) {
     is_ready = opened && dup2(opened.get(), fd) >= 0;
   }
   if (!is_ready) throw std::system_error(errno, std::generic_category(), "cannot open " + file);
-}
-
-std::string text_of(const Outcome& outcome, const Launch& launch) {
-  if (outcome.status == kNotAProgram) return "it is not an executable program";
-  if (outcome.status == kNoFreePin) return "there is no room for another process";
-  if (outcome.status == kBadProcessName && outcome.detail == FEDUP) {
-    return "the name " + launch.name + " is in use";
-  }
-  const std::string cause = Guardian_Error_Text(outcome.detail);
-  return outcome.status == kBadProcessName ? "the name " + launch.name + ": " + cause : cause;
 }
 
 zsys_ddl_smsg_procdeath_def await_death() {

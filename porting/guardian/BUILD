@@ -76,7 +76,7 @@ gthread_library(
     srcs = glob(["protocol/*.cc"]),
     hdrs = glob(["protocol/*.h"]),
     visibility = [
-        "//porting/guardian:__subpackages__",
+        "//porting:__subpackages__",
         "//tests/porting/guardian:__pkg__",
     ],
 )

@@ -25,7 +25,7 @@ struct Opening {
   short depth = 0;  // The sync depth, or $RECEIVE's receive depth.
   short options = 0;
   std::int32_t elections = 0;
-  short filenum = -1;    // The number that the file is to have.
+  short filenum = -1;   // The number that the file is to have.
   Error warning = kOk;  // Of an open that stands nonetheless.
 };
 

@@ -113,15 +113,16 @@ Text Opener::text_of_data(Bytes data) {
 }
 
 void Opener::post(const Frame& frame, Text text, std::uint32_t max_reply) {
-  QueueEntry entry = new_entry({.kind = frame.kind,
-                                .text = std::move(text),
-                                .origin = origin_,
-                                .sync_id = frame.id,
-                                .max_reply = max_reply,
-                                .dialog = frame.dialog_info,
-                                .is_big_endian = frame.is_big_endian != 0,
-                                .transaction = receive_.takes_transactions() ? frame.transaction : 0,
-                                .opener = this});
+  QueueEntry entry =
+      new_entry({.kind = frame.kind,
+                 .text = std::move(text),
+                 .origin = origin_,
+                 .sync_id = frame.id,
+                 .max_reply = max_reply,
+                 .dialog = frame.dialog_info,
+                 .is_big_endian = frame.is_big_endian != 0,
+                 .transaction = receive_.takes_transactions() ? frame.transaction : 0,
+                 .opener = this});
   unanswered_[frame.id] = entry.mapped().get();
   receive_.post(std::move(entry), latest_sent_);
 }

@@ -1,4 +1,5 @@
-// This process's part in transactions: those that it began, and those of the messages that it holds.
+// This process's part in transactions: those that it began, and those of the messages that it
+// holds.
 //
 // Guardian only carries a transaction's id from message to message, so a process can pass one on
 // without Enscribe. If a request under a transaction is cancelled, or its server dies, the

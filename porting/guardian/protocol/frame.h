@@ -65,7 +65,7 @@ struct Frame {
   std::uint16_t dialog_info = 0;
   std::uint16_t spare = 0;
   std::int64_t sent = 0;  // On the monotonic clock. It orders the requests of different opens.
-  std::uint64_t transaction = 0;  // That a request is part of, if any.
+  std::uint64_t transaction = 0;        // That a request is part of, if any.
   std::uint64_t dooms_transaction = 0;  // Of a reply: the request's transaction must not commit.
   // Keeps the payload aligned. Otherwise the kernel's copy is far slower on some CPUs.
   std::uint64_t padding[2] = {};

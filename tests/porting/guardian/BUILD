@@ -37,7 +37,10 @@ gthread_library(
     testonly = True,
     srcs = ["scenario.cc"],
     hdrs = ["scenario.h"],
-    visibility = ["//tests/samples/stock:__pkg__"],
+    visibility = [
+        "//tests/porting:__subpackages__",
+        "//tests/samples/stock:__pkg__",
+    ],
     deps = [
         "//porting/guardian",
         "//tests/support",

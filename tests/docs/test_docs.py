@@ -10,6 +10,7 @@ A TAL block with a MAIN procedure is a whole program, which nonstop-tal builds. 
 `<!-- dialect: tal -->` stands above it.
 """
 
+import os
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,9 @@ def test_program(place: str, tmp_path: Path) -> None:
         run(PREFIX / "bin" / block.markers["compiler"], *arguments)
     else:
         run(*compiler_for(source), *arguments, *pkg_config("--cflags", "--libs", *modules))
-    output = run(tmp_path / "example", cwd=tmp_path, timeout=60).stdout
+    private = {"GUARDIAN_DIR": str(tmp_path / "names"), "GUARDIAN_ROOT": str(tmp_path / "root"),
+               "PATH": f"{PREFIX / 'bin'}:{os.environ['PATH']}"}
+    output = run(tmp_path / "example", cwd=tmp_path, timeout=60, env=private).stdout
     if block.output is not None:
         assert output == block.output
 

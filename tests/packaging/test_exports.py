@@ -30,6 +30,11 @@ def public(module: Module) -> set[Symbol]:
             if name.endswith(suffix)}
 
 
+def extends(module: Module, other: Module) -> bool:
+    """Whether its calls are rows of the other's table."""
+    return module.requires is other and bool(module.export_targets)
+
+
 def including(module: Module, is_c: bool) -> str:
     return "".join(f"#include <{header.name}>\n" for header in HEADERS
                    if header.module is module and header.is_c == is_c)
@@ -62,8 +67,10 @@ def test_every_declared_c_function_is_exported(module: Module, tmp_path: Path) -
         "-x", "c", "-", stdin=including(module, is_c=True))
     declaration = re.escape(f"/* {include_folder(module)}/") + r".* \*/ extern .*?(\w+) \((?!\*)"
     declared = set(re.findall(declaration, prototypes.read_text()))
-    exported = {symbol.name for each in [module, *module.required] for symbol in public(each)}
-    assert declared
+    # Guardian's headers also declare the calls of the modules that extend it.
+    family = [module, *module.required, *(each for each in SHARED.values() if extends(each, module))]
+    exported = {symbol.name for each in family for symbol in public(each)}
+    assert declared or extends(module, MODULES["guardian"])
     check_none(declared - exported)
 
 
@@ -76,6 +83,6 @@ def test_whatever_a_header_names_in_the_archive_is_exported(module: Module) -> N
         tree = run("clang-19", "-fsyntax-only", "-Xclang", "-ast-dump=json", "-x", *language,
                    *pkg_config("--cflags", module.full_name), "-", stdin=including(module, is_c))
         declared.update(re.findall(r'"mangledName": "(.*)"', tree.stdout))
-    assert declared
+    assert declared or extends(module, MODULES["guardian"])
     missing = archived(module) - public(module)
     check_none(s.demangled for s in missing if s.name in declared and not s.is_weak)

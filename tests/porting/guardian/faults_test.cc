@@ -262,7 +262,8 @@ SCENARIO(a_bad_frame_closes_only_its_connection) {
       open_frame() + encode({.kind = Kind::kReply}),
       open_frame() + encode({.kind = Kind{99}}),
       open_frame() + encode({.kind = Kind::kRead, .count = guardian::kMaxPayload + 1}),
-      open_frame() + std::string(bytes_of(Frame{.kind = Kind::kWrite, .length = guardian::kMaxPayload + 1})),
+      open_frame() +
+          std::string(bytes_of(Frame{.kind = Kind::kWrite, .length = guardian::kMaxPayload + 1})),
       open_frame() + std::string(bytes_of(Frame{.kind = Kind::kWrite, .length = UINT32_MAX})),
       open_frame(1) + request + request,
   };

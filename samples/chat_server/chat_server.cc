@@ -4,17 +4,14 @@
 //
 // Only a guest's own writer ever waits for its socket, so a slow guest holds up nobody.
 
-#include <array>
-#include <boost/program_options.hpp>
-#include <csignal>
 #include <iostream>
 #include <map>
 #include <memory>
-#include <new>
-#include <stdexcept>
 #include <string>
 #include <system_error>
 #include <threadimp/threadimp.hpp>
+
+#include "samples/serving/serving.h"
 
 namespace {
 
@@ -68,24 +65,15 @@ void write_to(const Guest& guest) try {
   guest.socket.shutdown(SHUT_RDWR);
 }
 
-// Not inlined, so that a silent guest's frames hold no buffer.
-[[gnu::noinline]] bool read_more(const Socket& socket, std::string& input) {
-  std::array<char, 1024> buffer;
-  const size_t size = socket.read(buffer);
-  input.append(buffer.data(), size);
-  return size > 0;
-}
-
-void read_from(const Socket& socket, long number, const Channel<Line>& said) {
-  std::string input;
-  while (socket.wait_readable() && read_more(socket, input)) {
-    for (size_t end = 0; (end = input.find('\n')) <= kLongestLine; input.erase(0, end + 1)) {
-      const size_t length = end > 0 && input[end - 1] == '\r' ? end - 1 : end;
-      said.send(Line{number,
-                     text_of("guest " + std::to_string(number) + ": " + input.substr(0, length))});
-    }
-    if (input.size() > kLongestLine) throw std::length_error("line too long");
+// Returns the end of the line that says why the guest has left.
+const char* read_from(const Socket& socket, long number, const Channel<Line>& said) {
+  threadimp::Stream input(socket);
+  std::error_code error;
+  while (const auto line = input.read_line(kLongestLine, error)) {
+    said.send(Line{number, text_of(("guest " + std::to_string(number) + ": ").append(*line))});
   }
+  if (error == std::errc::message_size) return ": line too long";
+  return error ? ": connection lost" : "";
 }
 
 void host(const std::shared_ptr<Room>& room, long number, const Socket& socket) try {
@@ -98,9 +86,7 @@ void host(const std::shared_ptr<Room>& room, long number, const Socket& socket) 
   try {
     writer.spawn(write_to, guest);
     room->said.send(Line{number, text_of("* " + name + " joined")});
-    read_from(socket, number, room->said);
-  } catch (const std::length_error&) {
-    reason = ": line too long";
+    reason = read_from(socket, number, room->said);
   } catch (const std::exception&) {
     reason = ": connection lost";
   }
@@ -112,44 +98,19 @@ void host(const std::shared_ptr<Room>& room, long number, const Socket& socket) 
   // A lack of memory ends this guest and no other.
 }
 
-void admit(const Socket& listener, const threadimp::ScopeHandle& everyone,
-           const std::shared_ptr<Room>& room, long number) try {
-  everyone.spawn(host, room, number, listener.accept());
-} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
-  // A lack of memory costs the newcomer its connection, and the server goes on.
-} catch (const std::system_error& error) {
-  if (error.code() != std::errc::not_enough_memory) throw;
-}
-
-void run(const Socket& listener) {
-  const auto room = std::make_shared<Room>();
-  threadimp::Scope scope;
-  scope.spawn([stop = threadimp::Signals{SIGINT, SIGTERM}, everyone = scope.handle()] {
-    stop.wait();
-    everyone.cancel();
-  });
-  scope.spawn(broadcast, room);
-  scope.spawn([listener, room, everyone = scope.handle()] {
-    for (long number = 1;; ++number) admit(listener, everyone, room, number);
-  });
-  std::cout << "listening on " << listener.local_address() << std::endl;
-  scope.join();
-}
-
 }  // namespace
 
 int main(int argc, char** argv) try {
-  namespace po = boost::program_options;
-  po::options_description options("Passes each guest's lines to the others. Options");
-  options.add_options()("help,h", "show this")(
-      "listen", po::value<std::string>()->default_value("127.0.0.1:7000"), "ADDRESS:PORT");
-  po::variables_map given;
-  po::store(po::command_line_parser(argc, argv).options(options).positional({}).run(), given);
-  if (given.contains("help")) {
-    std::cout << options;
-    return 0;
-  }
-  run(Socket::listen(given["listen"].as<std::string>()));
+  const auto listener = serving::listen_as_told(
+      argc, argv, "Passes each guest's lines to the others", "127.0.0.1:7000");
+  if (!listener) return 0;
+  const auto room = std::make_shared<Room>();
+  threadimp::Scope scope;
+  scope.spawn(broadcast, room);
+  long guests = 0;
+  serving::admit_until_signal(
+      *listener, [&](const Socket& guest) { scope.spawn(host, room, ++guests, guest); });
+  scope.cancel();
 } catch (const std::exception& error) {
   std::cerr << "chat_server: " << error.what() << '\n';
   return 1;

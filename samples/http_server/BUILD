@@ -7,6 +7,7 @@ gthread_binary(
     visibility = ["//tests/samples/servers:__pkg__"],
     deps = [
         ":server",
+        "//samples/serving:common",
         "//threadimp",
     ],
 )
@@ -16,10 +17,16 @@ gthread_library(
     srcs = [
         "http.cc",
         "server.cc",
+        "tls.cc",
     ],
     hdrs = [
         "http.h",
         "server.h",
+        "tls.h",
+    ],
+    linkopts = [
+        "-lssl",
+        "-lcrypto",
     ],
     visibility = [
         "//tests/bench/http:__pkg__",

@@ -106,13 +106,14 @@ struct Demands {
   bool has_page = false;
 };
 
-Page find_page(std::string_view target) {
+Page find_page(std::string_view target, std::string_view own_scheme) {
   // A server must also take the form that is sent to a proxy: http://HOST/PATH.
   if (!target.starts_with('/')) {
     const size_t scheme_size = target.find("://");
     if (scheme_size == std::string_view::npos) return {kBadRequest};
     const std::string_view scheme = target.substr(0, scheme_size);
-    if (!boost::beast::iequals({scheme.data(), scheme.size()}, "http")) {
+    if (!boost::beast::iequals({scheme.data(), scheme.size()},
+                               {own_scheme.data(), own_scheme.size()})) {
       return {"421 Misdirected Request"};
     }
     target.remove_prefix(scheme_size + 3);
@@ -126,12 +127,12 @@ Page find_page(std::string_view target) {
   return {"404 Not Found"};
 }
 
-Page handle(const Message& request, const Demands& demands) {
+Page handle(const Message& request, const Demands& demands, std::string_view scheme) {
   if (request.method() == http::verb::unknown) return {kNotImplemented};
   if (request.method() != http::verb::get && request.method() != http::verb::head) {
     return {"405 Method Not Allowed", "", "Allow: GET, HEAD\r\n"};
   }
-  Page page = find_page(view_of(request.target()));
+  Page page = find_page(view_of(request.target()), scheme);
   if (demands.mismatch && page.status == kOk) page = {"412 Precondition Failed"};
   if (demands.has_page && page.status == kOk) page.status = kNotModified;
   return page;
@@ -209,7 +210,8 @@ struct Conversation::Request {
 Conversation::Conversation() = default;
 Conversation::~Conversation() = default;
 
-void Conversation::receive(std::string_view input, std::string& output, bool closing) {
+void Conversation::receive(std::string_view input, std::string& output, bool closing,
+                           std::string_view scheme) {
   std::string joined;
   if (request_ && !request_->unparsed.empty()) {
     joined = std::move(request_->unparsed.append(input));
@@ -232,8 +234,8 @@ void Conversation::receive(std::string_view input, std::string& output, bool clo
     }
     over_ = !refusal.empty() || !demands.keep_alive ||
             (closing && input.find("\r\n\r\n") == std::string_view::npos);
-    respond(parser.get(), refusal.empty() ? handle(parser.get(), demands) : Page{refusal}, over_,
-            output);
+    respond(parser.get(), refusal.empty() ? handle(parser.get(), demands, scheme) : Page{refusal},
+            over_, output);
     request_.reset();
   }
 }

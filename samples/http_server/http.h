@@ -16,8 +16,9 @@ class Conversation {
   ~Conversation();
 
   // Appends to `output` the response to each request that `input` completes. With `closing`, the
-  // response to the last of them ends the conversation.
-  void receive(std::string_view input, std::string& output, bool closing = false);
+  // response to the last of them ends the conversation. A target may name only `scheme`.
+  void receive(std::string_view input, std::string& output, bool closing = false,
+               std::string_view scheme = "http");
 
   [[nodiscard]] bool is_between_requests() const { return request_ == nullptr; }
 

@@ -1,7 +1,5 @@
-// An HTTP/1.1 server. This file starts and stops it, server.cc has the threads, and http.cc the
-// protocol and the pages.
-
-#include <sys/resource.h>
+// An HTTP/1.1 server. This file starts and stops it, server.cc has the threads, http.cc the
+// protocol and the pages, and tls.cc the encryption.
 
 #include <algorithm>
 #include <boost/program_options.hpp>
@@ -13,6 +11,7 @@
 #include <vector>
 
 #include "samples/http_server/server.h"
+#include "samples/serving/serving.h"
 
 namespace {
 
@@ -20,14 +19,6 @@ namespace po = boost::program_options;
 using threadimp::Socket;
 
 http_server::Settings settings;
-
-// The usual soft limit allows only about a thousand connections.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 void run(std::string address, size_t workers) {
   // Each worker has a listener of its own, and the kernel shares the connections among them.
@@ -57,6 +48,8 @@ void run(std::string address, size_t workers) {
 
 int main(int argc, char** argv) try {
   std::string address;
+  std::string certificate;
+  std::string key;
   int workers = 0;
   double idle_seconds = 0;
   double request_seconds = 0;
@@ -64,6 +57,8 @@ int main(int argc, char** argv) try {
   auto add = options.add_options();
   add("help,h", "show this");
   add("listen", po::value(&address)->default_value("127.0.0.1:8080"), "ADDRESS:PORT");
+  add("certificate", po::value(&certificate), "a PEM file with a certificate chain: serve HTTPS");
+  add("key", po::value(&key), "a PEM file with its private key, if that is not in the same file");
   add("workers", po::value(&workers)->default_value(1), "kernel threads");
   add("idle-timeout", po::value(&idle_seconds)->default_value(settings.idle_timeout.count()),
       "seconds allowed between requests");
@@ -86,7 +81,12 @@ int main(int argc, char** argv) try {
   }
   settings.idle_timeout = std::chrono::duration<double>(idle_seconds);
   settings.request_timeout = std::chrono::duration<double>(std::min(request_seconds, idle_seconds));
-  raise_descriptor_limit();
+  if (given.contains("certificate")) {
+    settings.identity = http_server::load_identity(certificate, key.empty() ? certificate : key);
+  } else if (given.contains("key")) {
+    throw std::invalid_argument("--key needs --certificate");
+  }
+  serving::raise_descriptor_limit();
   run(address, workers);
 } catch (const std::exception& error) {
   std::cerr << "http_server: " << error.what() << '\n';

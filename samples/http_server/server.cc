@@ -17,8 +17,11 @@ namespace {
 using namespace std::chrono_literals;
 using threadimp::Socket;
 
+// A Link is a Socket or a TlsSocket.
+
 // Closing with input unread resets the connection, which can destroy the last response.
-void hang_up(const Socket& client, std::span<char> buffer) {
+template <typename Link>
+void hang_up(const Link& client, std::span<char> buffer) {
   client.shutdown();
   const threadimp::Deadline deadline = 1s;
   while (client.read(buffer, deadline) > 0 && deadline.timeout() > 0) {
@@ -27,14 +30,16 @@ void hang_up(const Socket& client, std::span<char> buffer) {
 
 // Answers until no request is under way; false if the connection should close. It is not inlined,
 // so that an idle thread's frames hold none of these locals.
-[[gnu::noinline]] bool answer_requests(const Socket& client, const Settings& settings) {
+template <typename Link>
+[[gnu::noinline]] bool answer_requests(const Link& client, const Settings& settings) {
   const threadimp::CancelShield finish_what_has_begun;
   std::array<char, 4096> buffer;
   Conversation conversation;
   threadimp::Deadline deadline = settings.request_timeout;
   while (const size_t size = client.read(buffer, deadline)) {
     std::string output;
-    conversation.receive({buffer.data(), size}, output, settings.draining);
+    conversation.receive({buffer.data(), size}, output, settings.draining,
+                         settings.identity ? "https" : "http");
     client.write_all(output, deadline);
     if (conversation.is_over() || (conversation.is_between_requests() && settings.draining)) {
       hang_up(client, buffer);
@@ -46,19 +51,27 @@ void hang_up(const Socket& client, std::span<char> buffer) {
   return false;
 }
 
-bool await_request(const Socket& client, const Settings& settings) try {
+template <typename Link>
+bool await_request(const Link& client, const Settings& settings) try {
   return client.wait_readable(settings.idle_timeout);
 } catch (const threadimp::Cancelled&) {
   const threadimp::CancelShield one_may_have_just_arrived;
   return client.wait_readable(0s);
 }
 
+template <typename Link>
+void converse(const Link& client, const Settings& settings) {
+  while (await_request(client, settings) && answer_requests(client, settings)) {
+  }
+}
+
 // NOLINTBEGIN(bugprone-empty-catch)
 void serve_client(const Socket& client, const Settings* settings) try {
-  while (await_request(client, *settings) && answer_requests(client, *settings)) {
-  }
+  if (!settings->identity) return converse(client, *settings);
+  if (!client.wait_readable(settings->idle_timeout)) return;
+  converse(TlsSocket(client, *settings->identity, settings->request_timeout), *settings);
 } catch (const std::exception&) {
-  // A timeout or a reset ends this connection and no other.
+  // A timeout, a reset or a failed handshake ends this connection and no other.
 }
 
 void admit(const Socket& listener, const threadimp::Scope& clients, const Settings& settings) try {

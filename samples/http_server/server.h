@@ -3,13 +3,17 @@
 
 #include <atomic>
 #include <chrono>
+#include <memory>
 #include <threadimp/io.hpp>
+
+#include "samples/http_server/tls.h"
 
 namespace http_server {
 
 struct Settings {
   std::chrono::duration<double> idle_timeout{60};
   std::chrono::duration<double> request_timeout{10};
+  std::shared_ptr<Identity> identity;  // Null for plain HTTP.
   std::atomic<bool> draining = false;  // Set before the workers are cancelled.
 };
 

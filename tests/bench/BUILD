@@ -7,6 +7,13 @@ gthread_library(
     visibility = ["//tests:__subpackages__"],
 )
 
+gthread_library(
+    name = "server_process",
+    srcs = ["server_process.cc"],
+    hdrs = ["server_process.h"],
+    visibility = ["//tests/bench:__subpackages__"],
+)
+
 gthread_test(
     name = "harness_test",
     srcs = ["harness_test.cc"],

@@ -11,6 +11,7 @@ gthread_binary(
     deps = [
         "//samples/http_server:server",
         "//tests/bench:harness",
+        "//tests/bench:server_process",
         "//threadimp",
     ],
 )

@@ -13,17 +13,8 @@
 // before it reads, as ours does, so that neither holds a buffer. Under load it keeps a read
 // pending.
 
-#include <sched.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <threadimp.h>
-#include <unistd.h>
-
 #include <array>
-#include <csignal>
 #include <cstdio>
-#include <fstream>
 #include <map>
 #include <sstream>
 #include <stdexcept>
@@ -34,6 +25,7 @@
 #include "samples/http_server/server.h"
 #include "tests/bench/harness.h"
 #include "tests/bench/http/peers.h"
+#include "tests/bench/server_process.h"
 
 namespace {
 
@@ -46,71 +38,17 @@ void serve_with_threads(int listener) {
   threadimp::spawn([listener] { serve(threadimp::Socket(listener), settings); }).join();
 }
 
-// Binds the caller to the first or the last processor that the benchmark started with.
-void pin(bool first) {
-  static const cpu_set_t allowed = [] {
-    cpu_set_t set;
-    sched_getaffinity(0, sizeof set, &set);
-    return set;
-  }();
-  int cpu = first ? 0 : CPU_SETSIZE - 1;
-  while (!CPU_ISSET(cpu, &allowed)) cpu += first ? 1 : -1;
-  cpu_set_t one{};
-  CPU_SET(cpu, &one);
-  sched_setaffinity(0, sizeof one, &one);
-}
-
-class Server {
+class Server : public bench::ServerProcess {
  public:
-  explicit Server(Serve serve) {
-    const auto listener = threadimp::Socket::listen("127.0.0.1:0");
-    address_ = listener.local_address();
-    pid_ = fork();
-    if (pid_ < 0) throw std::runtime_error("cannot fork");
-    if (pid_ > 0) return;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    pin(true);
-    serve(listener.release());
-    _exit(1);
-  }
-  Server(const Server&) = delete;
-  ~Server() {
-    kill(pid_, SIGKILL);
-    waitpid(pid_, nullptr, 0);
-  }
+  explicit Server(Serve serve,
+                  const threadimp::Socket& listener = threadimp::Socket::listen("127.0.0.1:0"))
+      : ServerProcess([&] { serve(listener.release()); }), address_(listener.local_address()) {}
 
   [[nodiscard]] const std::string& address() const { return address_; }
 
-  [[nodiscard]] double processor_microseconds() const {
-    clockid_t clock = 0;
-    clock_getcpuclockid(pid_, &clock);
-    timespec time{};
-    clock_gettime(clock, &time);
-    return (time.tv_sec * 1e6) + (time.tv_nsec / 1e3);
-  }
-
-  [[nodiscard]] double anonymous_bytes() const {
-    std::ifstream rollup("/proc/" + std::to_string(pid_) + "/smaps_rollup");
-    double kibibytes = 0;
-    for (std::string word; rollup >> word;) {
-      if (word == "Anonymous:" && rollup >> kibibytes) return kibibytes * 1024;
-    }
-    throw std::runtime_error("cannot read the server's memory");
-  }
-
  private:
   std::string address_;
-  pid_t pid_;
 };
-
-std::string output_of(const std::string& command) {
-  FILE* pipe = popen(command.c_str(), "r");
-  if (pipe == nullptr) throw std::runtime_error("cannot run " + command);
-  std::string text(4096, 0);
-  text.resize(std::fread(text.data(), 1, text.size(), pipe));
-  if (pclose(pipe) != 0) throw std::runtime_error(command + " failed: " + text);
-  return text;
-}
 
 struct Load {
   double thousands_per_second = 0;
@@ -121,8 +59,8 @@ struct Load {
 Load load(Serve serve, int connections, int seconds) {
   const Server server(serve);
   const std::string report =
-      output_of("wrk --latency -t1 -c" + std::to_string(connections) + " -d" +
-                std::to_string(seconds) + " http://" + server.address() + "/");
+      bench::output_of("wrk --latency -t1 -c" + std::to_string(connections) + " -d" +
+                       std::to_string(seconds) + " http://" + server.address() + "/");
   Load result;
   std::istringstream words(report);
   for (std::string word, previous; words >> word; previous = word) {
@@ -186,15 +124,10 @@ double bytes_per_idle_connection(Serve serve) {
 
 int main(int argc, char** argv) try {
   const bench::Suite suite("HTTP server", argc, argv);
-  pin(false);
+  bench::pin(false);
   compare_under_load(suite, 100, 1, 5);
 
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = kManyConnections + 100;
-  if (setrlimit(RLIMIT_NOFILE, &limit) != 0) {
-    throw std::runtime_error("10,000 connections need a higher hard limit on descriptors");
-  }
+  bench::allow_connections(kManyConnections);
   compare_under_load(suite, kManyConnections, 2, 3);
 
   const auto memory = [](Serve serve) {

@@ -30,3 +30,32 @@ gthread_test(
     tags = ["no-sanitizer"],
     deps = ["//threadimp"],
 )
+
+gthread_test(
+    name = "kv_server_test",
+    srcs = [
+        "kv_server_test.cc",
+        "running_server.h",
+    ],
+    data = ["//samples/kv_server"],
+    deps = ["//threadimp"],
+)
+
+gthread_test(
+    name = "https_test",
+    srcs = [
+        "https_test.cc",
+        "running_server.h",
+    ],
+    # Beast and Asio take long to optimise.
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    data = ["//samples/http_server"],
+    linkopts = [
+        "-lssl",
+        "-lcrypto",
+    ],
+    deps = ["//threadimp"],
+)

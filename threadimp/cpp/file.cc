@@ -66,7 +66,7 @@ Outcome read_some(const std::shared_ptr<Opened>& file, Buffer buffer, off_t offs
   if (file != nullptr && internal::begin_io("threadimp::File", -1, sched::kForever) == 0) {
     const iovec piece{buffer.data(), std::min(buffer.size(), kMostAtOnce / 8)};
     // Linux 5.9 and 5.10 may say 0 before the end, so only a helper's word is taken for that.
-    if (const ssize_t count = preadv2(file->fd, &piece, 1, offset, RWF_NOWAIT); count > 0) {
+    if (const ssize_t count = sys::preadv2(file->fd, &piece, 1, offset, RWF_NOWAIT); count > 0) {
       return {count};
     }
   }

@@ -1,5 +1,7 @@
 load("//tools:rules.bzl", "gthread_test")
 
+exports_files(["fixture.h"])
+
 gthread_test(
     name = "io_test",
     srcs = [

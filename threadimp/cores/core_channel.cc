@@ -206,14 +206,15 @@ Lock lock_channel(Thread_Core_Channel* channel, const char* call) {
 }
 
 // The caller must finish it.
-Wait* first_waiting_to(int operation, const Thread_Core_Channel* channel) {
+[[gnu::always_inline]] inline Wait* first_waiting_to(int operation,
+                                                     const Thread_Core_Channel* channel) {
   while (!channel->waiters.empty() && channel->awaited_operation == operation) {
     if (Wait* first = channel->waiters.front(); first->claim()) return first;
   }
   return nullptr;
 }
 
-int try_send(Thread_Core_Channel* channel, const void* item) {
+[[gnu::always_inline]] inline int try_send(Thread_Core_Channel* channel, const void* item) {
   internal::ItemRing& items = channel->items;
   if (items.points_into_swapped_frames(item)) return EFAULT;
   if (channel->closed) return EPIPE;
@@ -227,7 +228,7 @@ int try_send(Thread_Core_Channel* channel, const void* item) {
   return 0;
 }
 
-int try_receive(Thread_Core_Channel* channel, void* item) {
+[[gnu::always_inline]] inline int try_receive(Thread_Core_Channel* channel, void* item) {
   internal::ItemRing& items = channel->items;
   if (Wait* sender = first_waiting_to(THREAD_CHANNEL_SEND, channel)) {
     items.pop_and_push(item, sender->item());

@@ -27,6 +27,18 @@ bool is_overdue(sched::Deadline deadline) {
   return deadline != sched::kAtOnce && sched::has_passed(deadline);
 }
 
+// As string_view::find, which would call memcmp even for the short delimiters that are usual.
+[[gnu::always_inline]] inline size_t search(std::string_view text, std::string_view delimiter,
+                                            size_t from) {
+  if (delimiter.size() > 2) return text.find(delimiter, from);
+  const size_t tail = delimiter.size() - 1;
+  for (; (from = text.find(delimiter.front(), from)) < text.size() - std::min(tail, text.size());
+       ++from) {
+    if (text[from + tail] == delimiter.back()) return from;
+  }
+  return std::string_view::npos;
+}
+
 // What a write has yet to send of its pieces.
 class Remainder {
  public:
@@ -152,10 +164,11 @@ int Stream::fill() {
   });
 }
 
-int Stream::find(std::string_view delimiter, size_t limit, size_t& place) {
+[[gnu::always_inline]] inline int Stream::find(std::string_view delimiter, size_t limit,
+                                               size_t& place) {
   for (size_t searched = 0;;) {
     const std::string_view held = buffered();
-    place = held.find(delimiter, searched);
+    place = search(held, delimiter, searched);
     if (place != std::string_view::npos) return place <= limit ? 0 : EMSGSIZE;
     // Only a delimiter that has begun at the very end can still be in time.
     searched = held.size() - std::min(held.size(), delimiter.size() - 1);

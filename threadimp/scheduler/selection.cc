@@ -2,7 +2,6 @@
 
 #include <cstring>
 #include <new>
-#include <span>
 
 #include "threadimp/scheduler/scheduler.h"
 
@@ -28,16 +27,14 @@ void Selection::Branch::share_with(Remote* place) {
   if (!selection->is_shared_) selection->is_shared_ = true;
 }
 
-Selection::Selection(size_t count) : branches_(new(std::nothrow) Branch[count]), count_(count) {}
+inline Selection::Selection(size_t count) : branches_(reinterpret_cast<Branch*>(this + 1), count) {
+  for (size_t index = 0; index < count; ++index) new (branches_.data() + index) Branch(this);
+}
 
 std::unique_ptr<Selection> Selection::create(size_t count) {
   if (prepare(this_scheduler->current) != 0) return nullptr;
-  std::unique_ptr<Selection> selection(new (std::nothrow) Selection(count));
-  if (selection == nullptr || selection->branches_ == nullptr) return nullptr;
-  for (Branch& branch : std::span(selection->branches_.get(), count)) {
-    branch.selection = selection.get();
-  }
-  return selection;
+  void* block = ::operator new(sizeof(Selection) + (count * sizeof(Branch)), std::nothrow);
+  return std::unique_ptr<Selection>(block != nullptr ? ::new (block) Selection(count) : nullptr);
 }
 
 ThreadImp* Selection::claim_past_watches(WaitQueue& queue) {
@@ -64,8 +61,8 @@ int Selection::wait(sched::Deadline deadline) {
 
 size_t Selection::settle() {
   withdraw();
-  const size_t index = winner_.load(std::memory_order_relaxed) - branches_.get();
-  if (index < count_ && branches_[index].result == 0) {
+  const size_t index = winner_.load(std::memory_order_relaxed) - branches_.data();
+  if (index < branches_.size() && branches_[index].result == 0) {
     const auto [to, from, size] = branches_[index].delivery;
     if (to != nullptr) std::memcpy(to, from, size);
   }
@@ -73,7 +70,7 @@ size_t Selection::settle() {
 }
 
 void Selection::wake() {
-  for (Branch& branch : std::span(branches_.get(), count_)) branch.watch.disarm();
+  for (Branch& branch : branches_) branch.watch.disarm();
   if (is_waiting(thread())) sched::wake(thread(), 0);
 }
 
@@ -85,7 +82,7 @@ void Selection::fired(void* context, int result) {
   branch->selection->wake();
 }
 
-bool Selection::decide(Branch* winner) {
+inline bool Selection::decide(Branch* winner) {
   Branch* none = nullptr;
   if (is_shared_) return winner_.compare_exchange_strong(none, winner);
   if (is_decided()) return false;
@@ -93,10 +90,10 @@ bool Selection::decide(Branch* winner) {
   return true;
 }
 
-void Selection::withdraw() {
-  decide(branches_.get() + count_);
+inline void Selection::withdraw() {
+  decide(branches_.data() + branches_.size());
   if (!is_shared_) return;
-  for (Branch& branch : std::span(branches_.get(), count_)) {
+  for (Branch& branch : branches_) {
     if (branch.remote != nullptr) branch.remote->withdraw();
   }
 }

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/interface.h"
@@ -33,6 +34,8 @@ class Selection final : public Cleanup {
   };
 
   struct Branch {
+    explicit Branch(Selection* owner) : selection(owner) {}
+
     // Each is false if the selection has ended otherwise. The second is for any kernel thread,
     // which must then have the selection woken.
     bool claim();
@@ -41,7 +44,7 @@ class Selection final : public Cleanup {
     // In place of arming the watch. It takes `place` over.
     void share_with(Remote* place);
 
-    Selection* selection = nullptr;
+    Selection* selection;
     std::unique_ptr<std::byte[]> heap_item;
     std::unique_ptr<Remote> remote;
     sched::Watch watch{fired, this};
@@ -59,6 +62,8 @@ class Selection final : public Cleanup {
 
   // For the running thread. Null if out of memory.
   static std::unique_ptr<Selection> create(size_t count);
+  ~Selection() { std::destroy(branches_.begin(), branches_.end()); }
+  static void operator delete(void* block) { ::operator delete(block); }
 
   // These two are for a queue whose only watches are branches.
 
@@ -95,8 +100,7 @@ class Selection final : public Cleanup {
   void withdraw();
   void clean_up() override;
 
-  std::unique_ptr<Branch[]> branches_;
-  size_t count_;
+  std::span<Branch> branches_;             // They follow this object, in one allocation.
   std::atomic<Branch*> winner_ = nullptr;  // One past the last, once none may win.
   bool is_shared_ = false;
 };

@@ -14,7 +14,8 @@
 #include "threadimp/poller/sys.h"
 #include "threadimp/scheduler/selection.h"
 #include "threadimp/signals/catcher.h"
-#include "threadimp/sync/cases.h"
+#include "threadimp/sync/channel.h"
+#include "threadimp/sync/event.h"
 #include "threadimp/sync/object.h"
 
 namespace threadimp::internal {
@@ -31,6 +32,10 @@ Thread_Case in_general(const Thread_Channel_Case& request) {
   return {is_known ? kind : 0, request.channel, request.item, -1, 0};
 }
 
+bool is_local(const Thread_Case& request) {
+  return request.kind == THREAD_CASE_RECEIVE || request.kind == THREAD_CASE_SEND;
+}
+
 Thread_Channel_Case local_case(const Thread_Case& request) {
   return {static_cast<Thread_Channel*>(request.object), request.kind, request.item};
 }
@@ -42,17 +47,19 @@ CoreCase core_case(const Thread_Case& request) {
 }
 
 bool is_passed_over(const Thread_Case& request) {
+  if (is_local(request)) return request.object == nullptr;
   if (request.kind == THREAD_CASE_DESCRIPTOR) return request.fd < 0;
   return request.object == nullptr && request.kind != THREAD_CASE_DEFAULT;
 }
 
 // Faults on misuse, and is false for an unknown kind.
 [[gnu::always_inline]] inline bool is_valid(const Thread_Case& request, const char* call) {
+  if (is_local(request)) [[likely]] {
+    enter(local_case(request).channel, call);
+    require(request.item, "item", call);
+    return true;
+  }
   switch (request.kind) {
-    case THREAD_CASE_RECEIVE:
-    case THREAD_CASE_SEND:
-      require_usable(local_case(request).channel, call);
-      [[fallthrough]];
     case THREAD_CASE_CORE_RECEIVE:
     case THREAD_CASE_CORE_SEND:
       require(request.item, "item", call);
@@ -80,10 +87,10 @@ int try_end(const ThreadImp* thread) {
 }
 
 [[gnu::always_inline]] inline int attempt(const Thread_Case& request) {
+  if (is_local(request)) [[likely]] {
+    return try_case(local_case(request));
+  }
   switch (request.kind) {
-    case THREAD_CASE_RECEIVE:
-    case THREAD_CASE_SEND:
-      return try_case(local_case(request));
     case THREAD_CASE_CORE_RECEIVE:
     case THREAD_CASE_CORE_SEND:
       return try_case(core_case(request));
@@ -109,10 +116,10 @@ int arm_descriptor(int fd, short events, Selection::Branch& branch) {
 }
 
 [[gnu::always_inline]] inline int arm(const Thread_Case& request, Selection::Branch& branch) {
+  if (is_local(request)) [[likely]] {
+    return arm_case(local_case(request), branch);
+  }
   switch (request.kind) {
-    case THREAD_CASE_RECEIVE:
-    case THREAD_CASE_SEND:
-      return arm_case(local_case(request), branch);
     case THREAD_CASE_CORE_RECEIVE:
     case THREAD_CASE_CORE_SEND:
       return arm_case(core_case(request), branch);
@@ -130,7 +137,7 @@ int arm_descriptor(int fd, short events, Selection::Branch& branch) {
 
 // May return kTryAgain.
 template <typename Case>
-int wait_for_one(std::span<const Case> cases, size_t* chosen, Deadline deadline) {
+[[gnu::noinline]] int wait_for_one(std::span<const Case> cases, size_t* chosen, Deadline deadline) {
   const std::unique_ptr<Selection> selection = Selection::create(cases.size());
   if (selection == nullptr) return ENOMEM;
   int error = 0;

@@ -1,10 +1,11 @@
+#include "threadimp/sync/event.h"
+
 #include <threadimp.h>
 
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/owner.h"
 #include "threadimp/scheduler/selection.h"
 #include "threadimp/scheduler/wait.h"
-#include "threadimp/sync/cases.h"
 #include "threadimp/sync/object.h"
 
 namespace internal = threadimp::internal;

@@ -29,7 +29,7 @@ trial_prefix(
         "//porting/guardian/processes:c_main_archive": "lib",
         "//porting/guardian/processes/run:nonstop-run": "bin",
     },
-    libraries = ["//porting/guardian"],
+    libraries = ["//porting/enscribe"],
     visibility = [
         "//samples:__subpackages__",
         "//tests:__subpackages__",

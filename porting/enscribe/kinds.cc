@@ -11,5 +11,5 @@ namespace {
 
 }  // namespace
 
-// The module's link flags name it, to keep the above.
+// The module's link flags and keep.c name it, to keep the above.
 extern "C" void Guardian_Keep_Enscribe_() {}

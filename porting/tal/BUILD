@@ -51,7 +51,10 @@ trial_prefix(
         "//porting/cc:nonstop-cc": "bin",
         "//porting/guardian/processes:c_main_archive": "lib",
     },
-    libraries = ["//porting/tal/runtime"],
+    libraries = [
+        "//porting/enscribe",
+        "//porting/tal/runtime",
+    ],
     visibility = [
         "//samples:__subpackages__",
         "//tests:__subpackages__",

@@ -23,7 +23,7 @@ Description: {module.description}
 Version: {VERSION}
 Requires: {f"{module.requires.full_name} = {VERSION}" if module.requires else ""}
 Cflags: {" ".join(cflags + module.cflags)}
-Libs: -L${{libdir}} {" ".join(libs + module.libs)}
+Libs: -L${{libdir}} {" ".join(module.libs + libs)}
 Libs.private: {" ".join(private)}
 """
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -108,6 +109,11 @@ Error make_private_folder(const std::string& folder) {
 }
 
 Error start_disk_process(const std::string& folder) {
+  // The limit on a file's size holds in memory too, and passing it would kill the caller.
+  rlimit most{};
+  if (getrlimit(RLIMIT_FSIZE, &most) == 0 && most.rlim_cur < enscribe_disk_process_size) {
+    return kNoDiskSpace;
+  }
   int ends[2] = {-1, -1};
   if (pipe2(ends, O_CLOEXEC) != 0) return kNoResources;
   const Descriptor ours(ends[0]);

@@ -47,7 +47,12 @@ std::int64_t age_limit() {
 // It belongs to no client, so it keeps nothing of the one that started it.
 Error settle_in(const char* folder) {
   closefrom(kReadyDescriptor + 1);
-  if (chdir(folder) != 0) return error_of_errno(errno);
+  struct stat status{};
+  if (chdir(folder) != 0 || stat(".", &status) != 0) return error_of_errno(errno);
+  // The client has looked, but the name could since have been given to another folder.
+  if (status.st_uid != geteuid() || (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
+    return kSecurityViolation;
+  }
   umask(S_IRWXG | S_IRWXO);
   prctl(PR_SET_NAME, "nonstop-disk");
   std::signal(SIGXFSZ, SIG_IGN);

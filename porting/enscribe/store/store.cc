@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
@@ -13,6 +14,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "porting/enscribe/protocol/codec.h"
 #include "porting/enscribe/store/checked_pages.h"
 
 namespace enscribe {
@@ -25,6 +27,8 @@ constexpr std::uint32_t kMark = 0x456E7363;  // "Ensc"
 constexpr int kFormatWord = 15;
 constexpr int kMarkWord = 17;
 
+constexpr const char* kSyncedSuffix = "-synced";
+constexpr std::string_view kCountKey;  // The empty key is the store's own.
 constexpr int kPagesInCopyStep = 128;
 
 // The one connection owns the file, so a read takes no lock and the cache never goes stale. A
@@ -50,7 +54,8 @@ constexpr const char* kScratchSettings =
 
 class PlainFile {
  public:
-  explicit PlainFile(const std::string& path) : fd_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  explicit PlainFile(const std::string& path, int flags = O_RDONLY)
+      : fd_(open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
     if (fd_ < 0) fail_with_errno("cannot open the store");
   }
   PlainFile(const PlainFile&) = delete;
@@ -64,6 +69,28 @@ class PlainFile {
 
  private:
   int fd_;
+};
+
+// SQLite takes a damaged frame for the end of its log, and drops the commits after it. So the store
+// counts its commits, and a file beside it has a count that is known to have been synced. That file
+// needs no sync of its own: a count that is too old, or is torn, proves nothing and harms nothing.
+class SyncedCount {
+ public:
+  explicit SyncedCount(const std::string& path) : file_(path, O_RDWR | O_CREAT) {}
+
+  [[nodiscard]] std::uint64_t get() const {
+    std::uint64_t words[2] = {};
+    const bool is_whole = pread(file_.fd(), words, sizeof(words), 0) == sizeof(words);
+    return is_whole && words[0] == ~words[1] ? be64toh(words[0]) : 0;
+  }
+
+  void set(std::uint64_t count) const {
+    const std::uint64_t words[2] = {htobe64(count), ~htobe64(count)};
+    [[maybe_unused]] const ssize_t written = pwrite(file_.fd(), words, sizeof(words), 0);
+  }
+
+ private:
+  PlainFile file_;
 };
 
 template <auto kRelease>
@@ -154,6 +181,7 @@ void check_format(std::uint32_t format) {
 const std::string& checked(const std::string& name) {
   if (access(name.c_str(), F_OK) != 0 && errno == ENOENT) {
     if (access((name + "-wal").c_str(), F_OK) == 0) fail_as_damaged("only its log is there");
+    unlink((name + kSyncedSuffix).c_str());
     create(name);
   }
   std::uint32_t header[kStorePageBytes / sizeof(std::uint32_t)];
@@ -184,7 +212,8 @@ void sync_folders_above(const std::string& folder) {
 
 class Store::Connection {
  public:
-  explicit Connection(const std::string& name) : database(checked(name)) {
+  explicit Connection(const std::string& name)
+      : database(checked(name)), synced(name + kSyncedSuffix) {
     // Until it is known to be sound, closing it must not write to it.
     sqlite3_db_config(database.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     database.run(kSettings);
@@ -197,6 +226,12 @@ class Store::Connection {
     last = database.prepare("SELECT key, value FROM entries WHERE key < ?1 ORDER BY key DESC");
     put = database.prepare("INSERT OR REPLACE INTO entries VALUES (?1, ?2)");
     erase = database.prepare("DELETE FROM entries WHERE key >= ?1 AND key < ?2");
+    if (const std::optional<Entry> count = run(first, {kCountKey}); count && count->key.empty()) {
+      commits = key_number(count->value);
+    }
+    settle();
+    if (commits < synced.get())
+      fail_as_damaged("commits that were synced are missing from its log");
     // What a killed predecessor wrote must not be seen and then lost.
     log.emplace(name + "-wal").sync();
     PlainFile(".").sync();
@@ -216,6 +251,8 @@ class Store::Connection {
   }
 
   Database database;
+  SyncedCount synced;
+  std::atomic<std::uint64_t> commits = 0;
   Statement begin, commit, first, last, put, erase;
   std::optional<PlainFile> log;
 
@@ -242,14 +279,18 @@ class Store::Connection {
   sqlite3_stmt* stepped_ = nullptr;  // Its row lasts until it is reset.
 };
 
-Store::Store(const std::string& name) {
+Store::Store(const std::string& name) : name_(name) {
   // Only `sync` runs on another kernel thread, and it does not use SQLite.
   sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   connection_ = std::make_unique<Connection>(name);
 }
 
-Store::~Store() = default;
+// SQLite removes the log once it has all been moved into the store, which may then be replaced.
+Store::~Store() {
+  connection_.reset();
+  if (access((name_ + "-wal").c_str(), F_OK) != 0) unlink((name_ + kSyncedSuffix).c_str());
+}
 
 std::optional<Store::Entry> Store::first_from(std::string_view key) {
   return connection_->run(connection_->first, {key});
@@ -267,7 +308,11 @@ void Store::erase(std::string_view from, std::string_view before) {
   connection_->run(connection_->erase, {from, before});
 }
 
-void Store::commit() { connection_->run(connection_->commit); }
+void Store::commit() {
+  put(kCountKey, encoded(connection_->commits + 1));
+  connection_->run(connection_->commit);
+  ++connection_->commits;
+}
 
 void Store::roll_back() {
   connection_->settle();
@@ -275,7 +320,12 @@ void Store::roll_back() {
   sqlite3_exec(connection_->database.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
-int Store::sync() const { return fdatasync(connection_->log->fd()) == 0 ? 0 : errno; }
+int Store::sync() const {
+  const std::uint64_t commits = connection_->commits;
+  if (fdatasync(connection_->log->fd()) != 0) return errno;
+  connection_->synced.set(commits);
+  return 0;
+}
 
 void Store::copy_to(const std::string& path, const std::function<void()>& pause) {
   const Database copy(path);

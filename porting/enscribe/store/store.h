@@ -45,6 +45,7 @@ class Store {
   std::optional<Entry> first_from(std::string_view key);
   std::optional<Entry> last_before(std::string_view key);
 
+  // No key is empty.
   void put(std::string_view key, std::string_view value);
   void erase(std::string_view from, std::string_view before);
   void commit();
@@ -61,6 +62,7 @@ class Store {
 
  private:
   class Connection;
+  const std::string name_;
   std::unique_ptr<Connection> connection_;
 };
 

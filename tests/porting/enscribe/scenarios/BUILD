@@ -23,5 +23,6 @@ tal_test(
     name = "tal_test",
     size = "small",
     srcs = ["scenarios.tal"],
+    env = {"GUARDIAN_ROOT": "root"},
     deps = ["//porting/enscribe"],
 )

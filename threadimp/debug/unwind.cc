@@ -134,7 +134,8 @@ bool read_foreign(const void* from, void* to, size_t size) {
   // Not libc's wrapper, through which a sanitizer would see a race.
   const iovec local{to, size};
   const iovec remote{const_cast<void*>(from), size};
-  return std::cmp_equal(syscall(SYS_process_vm_readv, gettid(), &local, 1, &remote, 1, 0), size);
+  return std::cmp_equal(syscall(SYS_process_vm_readv, gettid(), &local, 1UL, &remote, 1UL, 0UL),
+                        size);
 }
 
 Frames unwind_blocked(uintptr_t instruction, uintptr_t stack_pointer, Frames room) {

@@ -162,8 +162,9 @@ void tick(Scheduler& scheduler) {
 
   if (defers) {
     collect_timers(scheduler);
-  } else if (best != nullptr && (policy.interval != PollPolicy::kNever ||
-                                 priority_of(best->level) < policy.idle_priority)) {
+  } else if ((scheduler.poll_times.gap_began != 0 || scheduler.embedded) && best != nullptr &&
+             (policy.interval != PollPolicy::kNever ||
+              priority_of(best->level) < policy.idle_priority)) {
     // With no thread ready, a poll follows anyway.
     poll_until(scheduler, kAtOnce, Extent::kOneBatch);
   }

@@ -1,5 +1,6 @@
 exports_files([
     "MODULE.bazel",
     "README.md",
+    "docs/fup.md",
     "docs/guardian-calls.md",
 ])

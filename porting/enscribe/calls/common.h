@@ -5,6 +5,7 @@
 
 #include <array>
 #include <string_view>
+#include <typeinfo>
 
 #include "porting/enscribe/client/disk_file.h"
 #include "porting/guardian/calls/with_file.h"
@@ -30,8 +31,7 @@ Error without_file(const char* call, Body body) {
 template <class Action>
 guardian::Status with_disk_file(const char* call, Guardian_Value filenum, Action action) {
   return guardian::with_file(enter(call), filenum, [&](guardian::File& file) -> Error {
-    auto* disk_file = dynamic_cast<DiskFile*>(&file);
-    return disk_file != nullptr ? action(*disk_file) : kNotAllowed;
+    return typeid(file) == typeid(DiskFile) ? action(static_cast<DiskFile&>(file)) : kNotAllowed;
   });
 }
 

@@ -129,7 +129,7 @@ Error DiskFile::reattach() {
 }
 
 void DiskFile::shut(short /*tape_disposition*/) {
-  while (!unanswered_.empty()) abandon(*unanswered_.begin()->second);
+  while (!unanswered_.empty()) abandon(*unanswered_.back());
   guardian::guarded(
       0U, [&] { return opened_.session->send({.verb = Verb::kClose, .open = opened_.number}); });
 }
@@ -158,13 +158,11 @@ void DiskFile::begin(Operation& operation) {
   request_.transaction = operation.transaction ? operation.transaction->id : 0;
   request_.read_count = operation.read_count;
   request_.data = std::string_view(operation.source, operation.write_count);
-  std::map<std::uint32_t, Operation*> place = {{0, &operation}};  // While it is safe to throw.
+  unanswered_.reserve(unanswered_.size() + 1);  // While it is safe to throw.
   operation.id = opened_.session->send(request_, [this, &operation](Error error, DiskReply& reply) {
     on_reply(operation, error, reply);
   });
-  auto entry = place.extract(0);
-  entry.key() = operation.id;
-  if (!operation.done) unanswered_.insert(std::move(entry));
+  if (!operation.done) unanswered_.push_back(&operation);
   if (!operation.is_waited) opened_.session->watch();
 }
 
@@ -173,7 +171,7 @@ void DiskFile::wait_alone(Operation& operation) {
 }
 
 void DiskFile::on_reply(Operation& operation, Error error, DiskReply& reply) {
-  unanswered_.erase(operation.id);
+  std::erase(unanswered_, &operation);
   specifier_in_error_ = reply.specifier;
   if (reply.moves) {
     request_.cursor.key.swap(reply.key);
@@ -182,13 +180,17 @@ void DiskFile::on_reply(Operation& operation, Error error, DiskReply& reply) {
   }
   if (operation.action == Action::kUnlockFile && error == kOk) may_hold_locks_ = false;
   if (operation.read_count == 0) return settle(operation, error, reply.count);
+  if (!process_.events.parks_threads() && operation.is_waited) {
+    return settle(operation, error, reply.data.copy(operation.buffer, operation.read_count));
+  }
+  // The buffer may be away with its thread.
   const bool is_kept =
       guardian::guarded(false, [&] { return operation.input = guardian::Bytes(reply.data), true; });
   settle(operation, is_kept ? error : kNoResources, operation.input.size());
 }
 
 void DiskFile::abandon(Operation& operation) {
-  if (unanswered_.erase(operation.id) != 0) opened_.session->abandon(operation.id, true);
+  if (std::erase(unanswered_, &operation) != 0) opened_.session->abandon(operation.id, true);
 }
 
 // ---- Positioning ----

@@ -4,11 +4,11 @@
 #define PORTING_ENSCRIBE_CLIENT_DISK_FILE_H_
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "porting/enscribe/client/session.h"
 #include "porting/guardian/messaging/file_kinds.h"
@@ -78,7 +78,7 @@ class DiskFile final : public guardian::File {
   Opened opened_;
   const std::string name_as_opened_;
   DiskRequest request_;  // Its cursor and lock mode last from one to the next.
-  std::map<std::uint32_t, guardian::Operation*> unanswered_;
+  std::vector<guardian::Operation*> unanswered_;
   bool may_hold_locks_ = false;
   std::uint16_t specifier_in_error_ = 0;
 };

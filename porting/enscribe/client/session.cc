@@ -99,15 +99,14 @@ std::uint32_t Session::send(const DiskRequest& request, OnReply on_reply) {
     if (on_reply) on_reply(failure_, reply_ = {});
     return 0;
   }
-  outgoing_.clear();
-  Encoder{outgoing_}(request);
+  const std::string_view bytes = encode(outgoing_, request);
   if (++latest_id_ == 0) ++latest_id_;
   if (on_reply) unanswered_[latest_id_] = std::move(on_reply);
   Link::send({.kind = Kind::kWriteRead,
               .id = latest_id_,
               .count = guardian::kMaxLargeCount,
               .sent = guardian::arrival_time()},
-             outgoing_);
+             bytes);
   return latest_id_;
 }
 

@@ -69,11 +69,10 @@ std::shared_ptr<File> Catalog::find(const std::string& name) {
   if (const auto found = in_memory_.find(name); found != in_memory_.end()) {
     return found->second.lock();
   }
-  const std::string key = stored_key(0, name);
-  const std::optional<Store::Entry> entry = store_.first_from(key);
-  if (!entry || entry->key != key) return nullptr;
+  const std::optional<std::string_view> stored = store_.find(stored_key(0, name));
+  if (!stored) return nullptr;
   Label label;
-  if (!decode(entry->value, label) || label.number == 0 || normalise(label.attributes) != kOk) {
+  if (!decode(*stored, label) || label.number == 0 || normalise(label.attributes) != kOk) {
     throw StoreFailure(kBadFile, std::string("the store is damaged: the label of ").append(name));
   }
   const std::shared_ptr<File> file(new File(store_, name, std::move(label)), [this](File* unused) {

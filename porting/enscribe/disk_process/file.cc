@@ -91,10 +91,8 @@ std::optional<Record> File::record_of(const std::optional<Store::Entry>& entry) 
 
 std::optional<std::string> File::find(std::string_view key) {
   if (const auto own = uncommitted.find(key); own != uncommitted.end()) return own->second.bytes;
-  const std::string wanted = stored_key(label.number, key);
-  const std::optional<Store::Entry> entry = store_.first_from(wanted);
-  if (!entry || entry->key != wanted) return std::nullopt;
-  return joined(key, entry->value);
+  const std::optional<std::string_view> value = store_.find(stored_key(label.number, key));
+  return value ? std::optional(joined(key, *value)) : std::nullopt;
 }
 
 std::optional<Record> File::first_from(std::string_view key) {
@@ -125,9 +123,8 @@ std::string File::read_bytes(std::int64_t address, std::size_t count, bool with_
   std::string bytes(count, '\0');
   const std::int64_t end = address + std::ssize(bytes);
   for (std::int64_t start = address - (address % kPieceBytes); start < end; start += kPieceBytes) {
-    const std::string key = stored_key(label.number, number_key(start));
-    const std::optional<Store::Entry> piece = store_.first_from(key);
-    if (piece && piece->key == key) overlay(bytes, address, piece->value, start);
+    overlay(bytes, address, store_.find(stored_key(label.number, number_key(start))).value_or(""),
+            start);
   }
   if (!with_uncommitted) return bytes;
   const std::int64_t earliest = std::max<std::int64_t>(address - kMaxUnstructuredTransfer, 0);

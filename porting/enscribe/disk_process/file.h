@@ -24,7 +24,9 @@ inline std::string after(std::string_view key) { return std::string(key).append(
 
 // The stored keys of a file's records start with its number. Those of labels start with 0.
 inline std::string stored_key(std::uint32_t number, std::string_view key = {}) {
-  return encoded(number).append(key);
+  std::string stored = encoded(number);
+  stored += key;
+  return stored;
 }
 
 // Lays the bytes that start at the address `from` over those that start at `to`.

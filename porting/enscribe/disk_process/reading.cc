@@ -221,12 +221,14 @@ Access::Attempt Access::read_current(bool locks, bool wants_record) {
 
 Access::Attempt Access::read_next(bool locks) {
   if (const Attempt passed = pass(Need::kReadAnything, {}, locks); passed != kOk) return passed;
+  if (cursor_.specifier == 0 && cursor_.subset == Subset::kExact && !cursor_.advances &&
+      !cursor_.skips && !cursor_.is_last && cursor_.compared == cursor_.key) {
+    const Attempt result = deliver(cursor_.key, file_.find(cursor_.key), locks);
+    if (result == kOk) move_to(cursor_.key, cursor_.key);
+    return result == kNotFound ? kEndOfFile : result;
+  }
   if (cursor_.specifier == 0) {
     std::optional<Record> next = next_on_path(file_, nullptr);
-    if (!next && cursor_.subset == Subset::kExact && !cursor_.advances) {
-      const Attempt result = deliver(cursor_.compared, std::nullopt, locks);
-      return result == kNotFound ? kEndOfFile : result;
-    }
     if (!next) return kEndOfFile;
     const Attempt result = deliver(next->key, std::move(next->bytes), locks);
     if (result == kOk) move_to(next->key, next->key);

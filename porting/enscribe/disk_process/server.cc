@@ -8,7 +8,6 @@
 #include <new>
 
 #include "porting/enscribe/disk_process/log.h"
-#include "porting/guardian/messaging/receive_file.h"
 
 namespace enscribe::disk {
 
@@ -16,10 +15,6 @@ namespace {
 
 constexpr std::int64_t kTickMicroseconds = 250'000;
 constexpr int kIdleTicks = 2;
-
-bool has_unread_requests() {
-  return guardian::ReceiveFile::find(guardian::enter("the disk process"))->unread() > 0;
-}
 
 template <class Structure>
 Structure as(std::string_view message) {
@@ -31,7 +26,10 @@ Structure as(std::string_view message) {
 }  // namespace
 
 Server::Server(Store& store)
-    : requests_(store, has_unread_requests), buffer_(kMaxRequestBytes), calls_(kReceiveDepth) {}
+    : receive_(guardian::ReceiveFile::find(guardian::enter("the disk process"))),
+      requests_(store, [this] { return receive_->unread() > 0; }),
+      buffer_(kMaxRequestBytes),
+      calls_(kReceiveDepth) {}
 
 void Server::run(std::int64_t age_limit) {
   const auto start = [](intptr_t self, intptr_t, intptr_t) {
@@ -119,9 +117,8 @@ void Server::serve(short tag, short label, std::size_t size) {
     reply = {};
   }
   --unanswered_;
-  reply_.clear();
-  Encoder{reply_}(reply);
-  REPLYXL(reply_.data(), reply_.size(), , tag, error);
+  // REPLYXL would also make a record of this thread's last error.
+  receive_->reply(tag, encode(reply_, reply), false, error);
 }
 
 }  // namespace enscribe::disk

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "porting/enscribe/disk_process/requests.h"
+#include "porting/guardian/messaging/receive_file.h"
 
 namespace enscribe::disk {
 
@@ -32,6 +33,7 @@ class Server {
   void add_session(std::string_view message, const zsys_ddl_recvinformation2_def& info);
   void serve(short tag, short label, std::size_t size);
 
+  const std::shared_ptr<guardian::ReceiveFile> receive_;
   Requests requests_;
   std::vector<char> buffer_;  // A request's thread takes it from here before the next is read.
   std::string reply_;

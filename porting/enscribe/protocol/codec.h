@@ -6,6 +6,7 @@
 #ifndef PORTING_ENSCRIBE_PROTOCOL_CODEC_H_
 #define PORTING_ENSCRIBE_PROTOCOL_CODEC_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -17,9 +18,11 @@
 
 namespace enscribe {
 
+// Hands `write` each run of bytes in turn.
+template <class Write>
 class Encoder {
  public:
-  explicit Encoder(std::string& out) : out_(out) {}
+  explicit Encoder(Write write) : write_(write) {}
 
   void operator()(const auto&... values) { (put(values), ...); }
 
@@ -30,10 +33,10 @@ class Encoder {
       char bytes[sizeof(value)];
       std::memcpy(bytes, &value, sizeof(bytes));
       guardian::reorder_number(bytes, sizeof(bytes));
-      out_.append(bytes, sizeof(bytes));
+      write_(bytes, sizeof(bytes));
     } else if constexpr (std::is_convertible_v<Value, std::string_view>) {
       put(static_cast<std::uint32_t>(value.size()));
-      out_.append(value);
+      if (!value.empty()) write_(value.data(), value.size());
     } else if constexpr (requires { value.size(); }) {
       put(static_cast<std::uint32_t>(value.size()));
       for (const auto& element : value) put(element);
@@ -42,7 +45,7 @@ class Encoder {
     }
   }
 
-  std::string& out_;
+  Write write_;
 };
 
 class Decoder {
@@ -53,27 +56,30 @@ class Decoder {
   [[nodiscard]] bool took_all() const { return !failed_ && rest_.empty(); }
 
  private:
-  std::string_view take(std::size_t size) {
-    failed_ |= size > rest_.size();
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(taken.size());
-    return taken;
+  // Null if there are too few.
+  const char* take(std::size_t size) {
+    if (size > rest_.size()) return failed_ = true, nullptr;
+    rest_.remove_prefix(size);
+    return rest_.data() - size;
   }
 
   template <class Value>
   void get(Value& value) {
     if constexpr (std::is_same_v<Value, bool>) {
-      value = take(1) == "\1";
+      char byte = 0;
+      get(byte);
+      value = byte != 0;
     } else if constexpr (std::is_scalar_v<Value>) {
       char bytes[sizeof(value)] = {};
-      take(sizeof(bytes)).copy(bytes, sizeof(bytes));
+      if (const char* taken = take(sizeof(bytes))) std::memcpy(bytes, taken, sizeof(bytes));
       guardian::reorder_number(bytes, sizeof(bytes));
       std::memcpy(&value, bytes, sizeof(bytes));
     } else if constexpr (requires { value.size(); }) {
       std::uint32_t count = 0;
       get(count);
       if constexpr (std::is_convertible_v<Value, std::string_view>) {
-        value = take(count);
+        const char* taken = take(count);
+        value = taken != nullptr ? std::string_view(taken, count) : "";
       } else {
         for (value.clear(); count > 0 && !failed_; --count) get(value.emplace_back());
       }
@@ -86,9 +92,20 @@ class Decoder {
   bool failed_ = false;
 };
 
+// At the start of `room`, which grows if it must. It measures first, so that each field is a store.
+std::string_view encode(std::string& room, const auto&... values) {
+  std::size_t size = 0;
+  Encoder([&size](const char* /*bytes*/, std::size_t count) { size += count; })(values...);
+  if (room.size() < size) room.resize(size);
+  Encoder([next = room.data()](const char* bytes, std::size_t count) mutable {
+    next = std::copy_n(bytes, count, next);
+  })(values...);
+  return {room.data(), size};
+}
+
 std::string encoded(const auto&... values) {
   std::string bytes;
-  Encoder{bytes}(values...);
+  encode(bytes, values...);
   return bytes;
 }
 

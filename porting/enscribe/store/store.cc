@@ -222,13 +222,12 @@ class Store::Connection {
     check_format(sqlite3_column_int(format.get(), 0));
     begin = database.prepare("BEGIN");
     commit = database.prepare("COMMIT");
+    find = database.prepare("SELECT value FROM entries WHERE key = ?1");
     first = database.prepare("SELECT key, value FROM entries WHERE key >= ?1 ORDER BY key");
     last = database.prepare("SELECT key, value FROM entries WHERE key < ?1 ORDER BY key DESC");
     put = database.prepare("INSERT OR REPLACE INTO entries VALUES (?1, ?2)");
     erase = database.prepare("DELETE FROM entries WHERE key >= ?1 AND key < ?2");
-    if (const std::optional<Entry> count = run(first, {kCountKey}); count && count->key.empty()) {
-      commits = key_number(count->value);
-    }
+    if (run(find, {kCountKey})) commits = key_number(column(0));
     settle();
     if (commits < synced.get())
       fail_as_damaged("commits that were synced are missing from its log");
@@ -243,17 +242,26 @@ class Store::Connection {
   }
 
   // Inside a transaction, even to read: starting one for each read would cost more than the read.
-  std::optional<Entry> run(const Statement& statement,
-                           std::initializer_list<std::string_view> arguments = {}) {
+  // Returns whether there is a row.
+  bool run(const Statement& statement, std::initializer_list<std::string_view> arguments = {}) {
     if (sqlite3_get_autocommit(database.get()) != 0) step(begin, {});
-    if (!step(statement, arguments)) return std::nullopt;
-    return Entry{column(0), column(1)};
+    return step(statement, arguments);
+  }
+
+  std::optional<Entry> seek(const Statement& statement, std::string_view key) {
+    return run(statement, {key}) ? std::optional(Entry{column(0), column(1)}) : std::nullopt;
+  }
+
+  [[nodiscard]] std::string_view column(int index) const {
+    sqlite3_value* value = sqlite3_column_value(stepped_, index);
+    const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
+    return {bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))};
   }
 
   Database database;
   SyncedCount synced;
   std::atomic<std::uint64_t> commits = 0;
-  Statement begin, commit, first, last, put, erase;
+  Statement begin, commit, find, first, last, put, erase;
   std::optional<PlainFile> log;
 
  private:
@@ -268,12 +276,6 @@ class Store::Connection {
     const int result = sqlite3_step(stepped_);
     database.check(result);
     return result == SQLITE_ROW;
-  }
-
-  [[nodiscard]] std::string_view column(int index) const {
-    sqlite3_value* value = sqlite3_column_value(stepped_, index);
-    const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
-    return {bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))};
   }
 
   sqlite3_stmt* stepped_ = nullptr;  // Its row lasts until it is reset.
@@ -292,12 +294,17 @@ Store::~Store() {
   if (access((name_ + "-wal").c_str(), F_OK) != 0) unlink((name_ + kSyncedSuffix).c_str());
 }
 
+std::optional<std::string_view> Store::find(std::string_view key) {
+  if (!connection_->run(connection_->find, {key})) return std::nullopt;
+  return connection_->column(0);
+}
+
 std::optional<Store::Entry> Store::first_from(std::string_view key) {
-  return connection_->run(connection_->first, {key});
+  return connection_->seek(connection_->first, key);
 }
 
 std::optional<Store::Entry> Store::last_before(std::string_view key) {
-  return connection_->run(connection_->last, {key});
+  return connection_->seek(connection_->last, key);
 }
 
 void Store::put(std::string_view key, std::string_view value) {

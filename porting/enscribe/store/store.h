@@ -30,7 +30,6 @@ void sync_folders_above(const std::string& folder);
 
 class Store {
  public:
-  // Valid until the next call.
   struct Entry {
     std::string_view key;
     std::string_view value;
@@ -41,7 +40,8 @@ class Store {
   explicit Store(const std::string& name);
   ~Store();
 
-  // These see the changes that are not yet committed.
+  // These see the changes that are not yet committed. Their bytes last until the next call.
+  std::optional<std::string_view> find(std::string_view key);
   std::optional<Entry> first_from(std::string_view key);
   std::optional<Entry> last_before(std::string_view key);
 

@@ -29,7 +29,10 @@ trial_prefix(
         "//porting/guardian/processes:c_main_archive": "lib",
         "//porting/guardian/processes/run:nonstop-run": "bin",
     },
-    libraries = ["//porting/enscribe"],
+    libraries = [
+        "//porting/enscribe",
+        "//porting/pathway",
+    ],
     visibility = [
         "//samples:__subpackages__",
         "//tests:__subpackages__",

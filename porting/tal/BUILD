@@ -53,6 +53,7 @@ trial_prefix(
     },
     libraries = [
         "//porting/enscribe",
+        "//porting/pathway",
         "//porting/tal/runtime",
     ],
     visibility = [

@@ -225,7 +225,6 @@ void Console::shut_down(bool at_once) {
   log_line(system_.name() + (at_once ? ": shutting down at once" : ": shutting down"));
   system_.begin_shutdown();
   links_.abort_all_dialogs();
-  Thread_Yield();  // The sends that have been admitted take their places.
   const Selection classes = all_classes();
   for (const auto& each : classes) {
     if (at_once) each->kill();

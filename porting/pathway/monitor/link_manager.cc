@@ -23,7 +23,7 @@ constexpr SendInfo kNoMemory = {FEScPFSUseError, guardian::kNoResources};
 
 struct LinkManager::Send {
   const guardian::Message& message;
-  Verb verb;
+  Envelope envelope;
   DialogKey dialog;
   std::uint32_t count;     // Of the request, and then of the reply.
   guardian::Bytes buffer;  // Room for the verdict, and then either of those.
@@ -44,12 +44,11 @@ void LinkManager::accept(const guardian::Message& message, const Envelope& envel
   }
   const SendInfo refusal = guardian::guarded(kNoMemory, [&]() -> SendInfo {
     if (message.max_reply < sizeof(Verdict)) return {FEScInvalidBufferLength, guardian::kBadCount};
+    if (sends_ == kMaxSends) return {FEScTooManySendRequests};
     const std::size_t room =
         std::max<std::size_t>(sizeof(Verdict) + data.size(), message.max_reply);
-    std::unique_ptr<Send> send(new Send{message, envelope.verb, dialog,
-                                        static_cast<std::uint32_t>(data.size()),
-                                        guardian::Bytes(room)});
-    if (const SendInfo failure = admit(*send, envelope); failure.error != 0) return failure;
+    std::unique_ptr<Send> send(new Send{
+        message, envelope, dialog, static_cast<std::uint32_t>(data.size()), guardian::Bytes(room)});
     data.copy(send->buffer.data() + sizeof(Verdict), data.size());
     const auto run = [](intptr_t manager, intptr_t owned, intptr_t) {
       const std::unique_ptr<Send> own(reinterpret_cast<Send*>(owned));
@@ -65,25 +64,6 @@ void LinkManager::accept(const guardian::Message& message, const Envelope& envel
   if (refusal.error != 0) answer(message.tag, refusal);
 }
 
-// Finds the class of a send that needs a link.
-SendInfo LinkManager::admit(Send& send, const Envelope& envelope) {
-  if (system_.state() == System::State::kShuttingDown) return {FEScPathmonShutDown};
-  if (sends_ == kMaxSends) return {FEScTooManySendRequests};
-  if (send.verb == Verb::kSendInDialog) return {};
-  if (!system_.admits_sends()) return {FEScPathmonConnect, guardian::kInUse};
-  const auto found = system_.classes().find(
-      std::string_view(envelope.class_name, strnlen(envelope.class_name, kMaxClassName)));
-  if (found == system_.classes().end()) return {FEScUnknownServerClass};
-  const ServerClass& server_class = *found->second;
-  if (server_class.is_frozen) return {FEScServerClassFrozen};
-  if (send.message.transaction != 0 && !server_class.takes_transactions()) {
-    return {FEScServerClassTmfViolation};
-  }
-  send.lease.server_class = found->second;
-  if (envelope.takes_any_transaction != 0) send.lease.dialog_flags = guardian::kAnyTransaction;
-  return {};
-}
-
 void LinkManager::cancel(short tag) {
   if (tag >= 0 && tag < std::ssize(threads_) && threads_[tag] != nullptr) {
     Thread_Cancel(threads_[tag]);
@@ -92,22 +72,37 @@ void LinkManager::cancel(short tag) {
 
 // A send's thread, from beginning to end.
 void LinkManager::serve(Send& send) {
-  SendInfo outcome;
-  if (send.verb != Verb::kSendInDialog) {
-    send.lease.server_class->acquire(send.claim);
-    send.lease.link = std::move(send.claim.link);
-    outcome = send.claim.failure;
-  } else if (auto dialog = dialogs_.extract(send.dialog)) {
-    send.lease = std::move(dialog.mapped());
-  }
-  if (send.lease.link) {
-    outcome = forward(send);
-  } else if (outcome.error == 0) {
-    outcome = {send.verb == Verb::kSendInDialog ? short{FEScDialogAborted} : kNoMemory.error};
-  }
+  SendInfo outcome = take_link(send);
+  if (outcome.error == 0) outcome = forward(send);
   --sends_;
   threads_[send.message.tag] = nullptr;
   answer(send.message.tag, outcome, send.buffer.data(), outcome.error == 0 ? send.count : 0);
+}
+
+// Nothing waits between these checks and the claim, so no command can come between them.
+SendInfo LinkManager::take_link(Send& send) {
+  const Envelope& envelope = send.envelope;
+  if (system_.state() == System::State::kShuttingDown) return {FEScPathmonShutDown};
+  if (envelope.verb == Verb::kSendInDialog) {
+    auto dialog = dialogs_.extract(send.dialog);
+    if (!dialog) return {FEScDialogAborted};
+    send.lease = std::move(dialog.mapped());
+    return {};
+  }
+  if (!system_.admits_sends()) return {FEScPathmonConnect, guardian::kInUse};
+  const auto found = system_.classes().find(
+      std::string_view(envelope.class_name, strnlen(envelope.class_name, kMaxClassName)));
+  if (found == system_.classes().end()) return {FEScUnknownServerClass};
+  ServerClass& server_class = *(send.lease.server_class = found->second);
+  if (server_class.is_frozen) return {FEScServerClassFrozen};
+  if (send.message.transaction != 0 && !server_class.takes_transactions()) {
+    return {FEScServerClassTmfViolation};
+  }
+  if (envelope.takes_any_transaction != 0) send.lease.dialog_flags = guardian::kAnyTransaction;
+  server_class.acquire(send.claim);
+  send.lease.link = std::move(send.claim.link);
+  if (send.lease.link || send.claim.failure.error != 0) return send.claim.failure;
+  return send.message.cancelled ? SendInfo{FEScSendOperationAborted} : kNoMemory;
 }
 
 // Makes the send on its link. Afterwards the link is the dialog's, or the class's again.
@@ -117,7 +112,7 @@ SendInfo LinkManager::forward(Send& send) {
     lease.server_class->release(std::move(lease.link), is_sound);
     return outcome;
   };
-  const bool is_later = send.verb == Verb::kSendInDialog;
+  const bool is_later = send.envelope.verb == Verb::kSendInDialog;
   if (is_later && !lease.link->is_connected()) {
     return release(false, {FEScDialogAborted, guardian::kPathDown});
   }
@@ -127,7 +122,7 @@ SendInfo LinkManager::forward(Send& send) {
   }
   if (send.message.cancelled && !is_later) return release(true, {FEScSendOperationAborted});
 
-  const bool is_dialog = send.verb != Verb::kSend;
+  const bool is_dialog = send.envelope.verb != Verb::kSend;
   const int place = is_later ? guardian::kDialogGoesOn : guardian::kDialogBegins;
   char* const data = send.buffer.data() + sizeof(Verdict);
   process_.callers.set_transaction(send.message.transaction);

@@ -44,8 +44,8 @@ class LinkManager {
     std::uint16_t dialog_flags = 0;
   };
 
-  guardian::SendInfo admit(Send& send, const Envelope& envelope);
   void serve(Send& send);
+  guardian::SendInfo take_link(Send& send);
   guardian::SendInfo forward(Send& send);
   void answer(short tag, guardian::SendInfo outcome, char* buffer = nullptr, std::size_t count = 0);
   void abort(Lease dialog);

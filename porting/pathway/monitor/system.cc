@@ -116,7 +116,7 @@ void System::start_cool() {
 void System::run() {
   state_ = State::kRunning;
   admits_sends_ = limits_.number("MAXLINKMONS") != 0;
-  log_line(name_ + ": started, with " + std::to_string(classes_.size()) + " server classes");
+  log_line(name_ + " (pid " + std::to_string(getpid()) + "): started");
 }
 
 void System::add(Classes& classes, const std::string& name, const Definition& definition) const {

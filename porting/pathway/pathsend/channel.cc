@@ -25,11 +25,12 @@ Error Channel::open(const std::string& monitor) {
 // while there has been no time for a new monitor to take its place.
 bool Channel::is_alive() {
   constexpr Time kMillisecond = 1'000'000;
-  return attached() && (arrival_time() < latest_use_ + kMillisecond || !has_hung_up());
+  const Time earlier = std::exchange(latest_use_, arrival_time());
+  return attached() && (latest_use_ < earlier + kMillisecond || !has_hung_up());
 }
 
 void Channel::post(Frame frame, std::string_view payload) {
-  frame.sent = latest_use_ = arrival_time();
+  frame.sent = latest_use_;
   if (is_open_) return send(frame, payload);
   early_.emplace_back(frame, payload);
 }

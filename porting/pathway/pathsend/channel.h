@@ -34,7 +34,7 @@ class Channel final : private guardian::Link {
 
   guardian::Error open(const std::string& monitor);
 
-  // False if the monitor is known to have gone.
+  // Asked before each send. False if the monitor is known to have gone.
   bool is_alive();
 
   // The frame's id must not be 0. If memory runs out it throws, and nothing is sent.

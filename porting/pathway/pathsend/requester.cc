@@ -31,8 +31,8 @@ class Requester::SendFile final : public File {
   SendInfo latest;                 // Of the send that was finished last.
 
  private:
-  Error admit(const Request& /*request*/) override {
-    return starting != nullptr ? kOk : kNotAllowed;
+  Error admit(const Request& request) override {
+    return request.action == Action::kOwn && starting != nullptr ? kOk : kNotAllowed;
   }
   [[nodiscard]] bool carries_transaction(const Request& /*request*/) const override { return true; }
   void begin(Operation& operation) override {

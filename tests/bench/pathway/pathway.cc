@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <zsysc.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
@@ -65,30 +66,26 @@ double direct(int size) {
   });
 }
 
-class Pathway {
- public:
-  Pathway() {
-    setenv("GUARDIAN_DIR", folder_.path().c_str(), 1);
-    setenv("GUARDIAN_ROOT", folder_.path().c_str(), 1);
-    require(pathcom("START PATHWAY COLD; ADD SERVER ECHO, PROCESSTYPE OSS, NUMSTATIC 1, "
-                    "PROCESS $ECHO, ARGLIST --serve, PROGRAM \"" +
-                    self_.string() + "\"; START ECHO"),
-            "PATHCOM");
-  }
-  Pathway(const Pathway&) = delete;
-  Pathway& operator=(const Pathway&) = delete;
-  ~Pathway() { pathcom("SHUTDOWN2, MODE IMMEDIATE"); }
+bool pathcom(const std::string& commands) {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  return driver::run(
+             {folder / "../../../porting/pathway/pathcom/nonstop-pathcom", "$PM", commands}) == 0;
+}
 
- private:
-  bool pathcom(const std::string& commands) const {
-    const fs::path program =
-        self_.parent_path() / "../../../porting/pathway/pathcom/nonstop-pathcom";
-    return driver::run({program, "$PM", commands}) == 0;
-  }
-
-  const driver::TemporaryFolder folder_;
-  const fs::path self_ = fs::read_symlink("/proc/self/exe");
-};
+void compare(int argc, char** argv) {
+  require(pathcom("START PATHWAY COLD; ADD SERVER ECHO, PROCESSTYPE OSS, NUMSTATIC 1, "
+                  "PROCESS $ECHO, (ARGLIST --serve), PROGRAM \"" +
+                  fs::read_symlink("/proc/self/exe").string() + "\"; START ECHO"),
+          "PATHCOM");
+  const bench::Suite suite("Pathway", argc, argv);
+  const auto row = [&](const char* name, int size) {
+    const auto ours = [&] { return bench::in_child([&] { return pathsend(size); }); };
+    const auto theirs = [&] { return bench::in_child([&] { return direct(size); }); };
+    suite.compare(name, "ns", ours, {{"direct round trip", theirs, bench::at_most(2.5)}});
+  };
+  row("a Pathsend, 64 B", 64);
+  row("a Pathsend, 4 KiB", 4096);
+}
 
 }  // namespace
 
@@ -98,14 +95,15 @@ int main(int argc, char** argv) {
   CPU_ZERO(&one);
   CPU_SET(sched_getcpu(), &one);
   sched_setaffinity(0, sizeof(one), &one);
-  const Pathway pathway;
-  const bench::Suite suite("Pathway", argc, argv);
-  for (const auto& [name, size] :
-       {std::pair("a Pathsend, 64 B", 64), {"a Pathsend, 4 KiB", 4096}}) {
-    const auto in_child = [bytes = size](double (*measure)(int)) {
-      return [=] { return bench::in_child([&] { return measure(bytes); }); };
-    };
-    suite.compare(name, "ns", in_child(pathsend),
-                  {{"direct round trip", in_child(direct), bench::at_most(2.5)}});
+  const driver::TemporaryFolder folder;
+  setenv("GUARDIAN_DIR", folder.path().c_str(), 1);
+  setenv("GUARDIAN_ROOT", folder.path().c_str(), 1);
+  int status = 0;
+  try {
+    compare(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    status = 1;
   }
+  return pathcom("SHUTDOWN2, MODE IMMEDIATE") ? status : 1;
 }

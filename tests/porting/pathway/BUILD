@@ -31,6 +31,17 @@ gthread_test(
     deps = [":rig"],
 )
 
+# Apart, so that the other shows Pathway to need no Enscribe.
+gthread_test(
+    name = "transactions_test",
+    srcs = ["transactions_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":rig",
+        "//porting/enscribe",
+    ],
+)
+
 tal_binary(
     name = "from_tal",
     testonly = True,

@@ -68,7 +68,8 @@ def test_every_declared_c_function_is_exported(module: Module, tmp_path: Path) -
     declaration = re.escape(f"/* {include_folder(module)}/") + r".* \*/ extern .*?(\w+) \((?!\*)"
     declared = set(re.findall(declaration, prototypes.read_text()))
     # Guardian's headers also declare the calls of the modules that extend it.
-    family = [module, *module.required, *(each for each in SHARED.values() if extends(each, module))]
+    above = [each for each in SHARED.values() if extends(each, module)]
+    family = [module, *module.required, *above]
     exported = {symbol.name for each in family for symbol in public(each)}
     assert declared or extends(module, MODULES["guardian"])
     check_none(declared - exported)

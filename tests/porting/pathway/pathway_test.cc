@@ -6,6 +6,7 @@
 #include <boost/test/unit_test.hpp>
 #include <csignal>
 #include <cstring>
+#include <random>
 #include <set>
 #include <vector>
 
@@ -201,6 +202,25 @@ SCENARIO(parked_threads_have_their_own_outcomes) {
   };
   for (int i = 0; i < 400; ++i) Thread_Create(body, i, 0, 0);
   Thread_Run();
+}
+
+SCENARIO(a_full_monitor_refuses_sends_and_still_obeys) {
+  const Monitor monitor;
+  static std::int32_t dialog = 0;
+  static int refused = 0;
+  EXPECT_EQ(begin_dialog(dialog, "error 70"), 70);
+  EXPECT_EQ(Guardian_Park_Threads(), 0);
+  const auto body = [](intptr_t, intptr_t, intptr_t) {
+    const short result = send("x");
+    if (result == 0) return;
+    EXPECT_FAILURE(result, 924, 0);
+    if (++refused < 10) return;
+    EXPECT_TEXT(pathcom("STATUS S"), " 1 +4000\n");
+    EXPECT_EQ(SERVERCLASS_DIALOG_ABORT_(dialog), 0);
+  };
+  for (int i = 0; i < 4010; ++i) Thread_Create(body, 0, 0, 0);
+  Thread_Run();
+  EXPECT_EQ(refused, 10);
 }
 
 SCENARIO(a_cancelled_thread_withdraws_its_send) {
@@ -487,6 +507,42 @@ SCENARIO(a_requester_that_was_idle_finds_the_next_monitor_too) {
     const Monitor monitor;
     EXPECT_EQ(send("x"), 0);
   }
+}
+
+// Whatever goes wrong around it, a reply is that of its own request, and no link is lost.
+SCENARIO(random_sends_amid_deaths_and_cancellations) {
+  Monitor monitor("MAXSERVERS 4, NUMSTATIC 2, LINKDEPTH 2, CREATEDELAY 0 SECS, AUTORESTART 999");
+  EXPECT_EQ(Guardian_Park_Threads(), 0);
+  static int echoes = 0;
+  const auto body = [](intptr_t seed, intptr_t, intptr_t) {
+    std::minstd_rand random(seed);
+    for (int step = 0; step < 100 && Thread_Cancelled() == 0; ++step) {
+      const std::string text = std::to_string(random());
+      const int timeout = random() % 4 == 0 ? 1 : -1;
+      const char* request = random() % 50 != 0 ? text.c_str() : random() % 2 ? "exit 1" : "error 5";
+      std::int32_t dialog = -1;
+      const bool is_dialog = random() % 3 == 0 && begin_dialog(dialog, "error 70") == 70;
+      if (random() % 5 != 0 &&
+          (is_dialog ? send_in_dialog(dialog, request, timeout) : send(request, timeout)) == 0) {
+        EXPECT(reply == text);
+        ++echoes;
+      }
+      if (dialog != -1) EXPECT_EQ(SERVERCLASS_DIALOG_ABORT_(dialog), 0);
+    }
+  };
+  for (int seed = 1; seed <= 20; ++seed) Thread_Create(body, seed, 0, 0);
+  for (int seed = 21; seed <= 60; ++seed) {
+    const Thread_Options joinable = {sizeof(joinable), nullptr, 0, 0, THREAD_JOINABLE};
+    ThreadImp* thread = Thread_Create_With(&joinable, body, seed, 0, 0);
+    PROCESS_DELAY_(1000);
+    Thread_Cancel(thread);
+    Thread_Detach(thread);
+  }
+  Thread_Run();
+  EXPECT(echoes > 500);
+  await_status("THAWED +[0-4] +4 +[0-8] +0 +0\n");
+  EXPECT_TEXT(pathcom("SHUTDOWN2"), "^$");
+  EXPECT_EQ(monitor.exit_status(), 0);
 }
 
 SCENARIO(another_user_is_refused) {

@@ -9,7 +9,8 @@
 namespace enscribe::fup {
 
 std::string error_text(int error) {
-  return "error " + std::to_string(error) + ": " + Guardian_Error_Text(error);
+  const char* meaning = error == kNotFound ? "No such file" : Guardian_Error_Text(error);
+  return "error " + std::to_string(error) + ": " + meaning;
 }
 
 void check(int error, const std::string& action, const std::string& file) {

@@ -78,7 +78,9 @@ void alter(Command& command) {
   const Description before = describe(take_name(command));
   Parameters parameters{before.attributes};
   command.expect(",");
+  bool needs_loading = false;
   do {
+    needs_loading = needs_loading || command.next_is("ALTKEY");
     parameters.alter(command);
   } while (command.accept(","));
   command.expect_end();
@@ -91,6 +93,7 @@ void alter(Command& command) {
     key_file.attributes.options ^= kAudited;
     check(alter_file(name, key_file.attributes), "alter the key file", name);
   }
+  if (needs_loading) std::cout << "The key files of " << before.name << " now need LOADALTFILE\n";
 }
 
 void load_alternate_file(Command& command) {

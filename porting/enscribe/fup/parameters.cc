@@ -244,9 +244,10 @@ void Parameters::set(Command& command) {
 void Parameters::alter(Command& command) {
   if (command.accept("DELALTKEY")) return delete_key(command, attributes.alternate_keys);
   if (command.accept("DELALTFILE")) return delete_key_file(command, attributes);
-  for (const char* fixed :
-       {"TYPE", "FORMAT", "REC", "BLOCK", "KEYLEN", "KEYOFF", "LOCKLENGTH", "EXT", "LIKE"}) {
-    if (command.accept(fixed)) throw Failure(std::string("ALTER cannot change ") + fixed);
+  for (const char* fixed : {"TYPE", "FORMAT", "REC", "BLOCK", "KEYLEN", "KEYOFF", "LOCKLENGTH",
+                            "EXT", "LIKE", "ODDUNSTR"}) {
+    if (command.next_is(fixed, command.next_is("NO") ? 1 : 0))
+      throw Failure(std::string("ALTER cannot change ") + fixed);
   }
   set(command);
 }

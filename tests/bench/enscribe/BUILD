@@ -8,5 +8,6 @@ gthread_binary(
         "//porting/enscribe",
         "//porting/enscribe/client",
         "//tests/bench:harness",
+        "//tests/bench:server_process",
     ],
 )

@@ -14,7 +14,6 @@
 #include <cextdecs.h>
 #include <fcntl.h>
 #include <guardian.h>
-#include <sched.h>
 #include <sqlite3.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -34,6 +33,7 @@
 
 #include "porting/enscribe/client/catalog.h"
 #include "tests/bench/harness.h"
+#include "tests/bench/server_process.h"
 
 namespace {
 
@@ -106,17 +106,6 @@ class Side {
   int socket_;
 };
 
-// The processes that it starts stay there too.
-void pin_to_first_core() {
-  cpu_set_t cores;
-  sched_getaffinity(0, sizeof(cores), &cores);
-  int first = 0;
-  while (!CPU_ISSET(first, &cores)) ++first;
-  CPU_ZERO(&cores);
-  CPU_SET(first, &cores);
-  sched_setaffinity(0, sizeof(cores), &cores);
-}
-
 template <class Call>
 bench::Measurement timing_of(Call call) {
   return [call] {
@@ -147,7 +136,7 @@ short open_data() {
 // ---- Reading ----
 
 bench::Measurement prepare_reads(int records) {
-  pin_to_first_core();
+  bench::pin(true);  // The disk process inherits that.
   create_in(std::to_string(records), 0);
   {
     enscribe::Loader loader;
@@ -180,7 +169,7 @@ bench::Measurement prepare_reads(int records) {
 }
 
 bench::Measurement prepare_round_trips() {
-  pin_to_first_core();
+  bench::pin(true);
   if (fork() == 0) echo();
   short file = -1;
   for (int tries = 0; tries < 1000 && FILE_OPEN_("$ECHO", 5, &file) != 0; ++tries) {

@@ -124,9 +124,10 @@ class System:
     def disk_process(self):
         """The id of whoever holds this root's lock, or None."""
         layout = "hhqqi"
+        question = struct.pack(layout, fcntl.F_WRLCK, 0, 0, 0, 0)
         try:
             with open(self.store.with_name("DISK.lock"), "r+b") as lock:
-                held = fcntl.fcntl(lock, fcntl.F_GETLK, struct.pack(layout, fcntl.F_WRLCK, 0, 0, 0, 0))
+                held = fcntl.fcntl(lock, fcntl.F_GETLK, question)
         except FileNotFoundError:
             return None
         kind, *_, pid = struct.unpack(layout, held)

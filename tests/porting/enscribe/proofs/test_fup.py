@@ -79,7 +79,8 @@ def test_a_script_as_ddl_writes_it(system):
            SET TYPE K, KEYLEN 4, REC 7
         CREATE PARTS0
         """)
-    assert 'ALTKEY ("RG", FILE 0, KEYOFF 3, KEYLEN 2, UNIQUE, NO UPDATE)' in parameters(system, "PARTS")
+    key = 'ALTKEY ("RG", FILE 0, KEYOFF 3, KEYLEN 2, UNIQUE, NO UPDATE)'
+    assert key in parameters(system, "PARTS")
     assert names(system) == ["$DATA.WORK.PARTS", "$DATA.WORK.PARTS0"]
 
 
@@ -112,8 +113,8 @@ def test_a_file_as_an_editor_saved_it(system):
     ('CREATE "a\'; DROP TABLE x"', "'a'; DROP TABLE x' is not a Guardian file name"),
     ("PURGE ./parts !", "'./parts' is not a Guardian file name"),
     ("PURGE *", "PURGE needs a ! when there is no terminal to ask at"),
-    ("INFO ABSENT", "cannot find ABSENT: error 11"),
-    ("COPY parts.txt.old.1", "'parts.txt.old.1' is not a Guardian file name; a Linux path needs a /"),
+    ("INFO ABSENT", "cannot find ABSENT: error 11: No such file\n"),
+    ("COPY my-parts.txt", "'my-parts.txt' is not a Guardian file name; a Linux path needs a /"),
     ('COPY "./$(touch x)"', "cannot open './$(touch x)': No such file"),
     ("COPY ./", "record 1 of './': cannot read './': Is a directory"),
     ("OBEY ./absent", "cannot open './absent': No such file"),
@@ -160,11 +161,12 @@ def test_purge_and_purgedata(parts):
 
 
 def test_alter_adds_and_deletes_keys(parts):
-    parts.fup('ALTER PARTS, CODE 7, ALTKEY ("TH", FILE 1, KEYOFF 2, KEYLEN 1), ALTFILE (1, PARTS1)\n'
-              "LOADALTFILE 1, PARTS")
+    parts.fup('ALTER PARTS, CODE 7, ALTKEY ("TH", FILE 1, KEYOFF 2, KEYLEN 1), '
+              "ALTFILE (1, PARTS1); LOADALTFILE 1, PARTS")
     assert parts.records("PARTS1", "FIRST 3") == ["THBABB", "THCABC"]
     assert "delete it first" in parts.refusal("ALTER PARTS, DELALTFILE 0")
     assert "cannot change REC" in parts.refusal("ALTER PARTS, REC 9")
+    assert "cannot change ODDUNSTR" in parts.refusal("ALTER PARTS, NO ODDUNSTR")
     parts.fup('ALTER PARTS, DELALTKEY "RG", DELALTFILE 0, AUDIT')
     assert parameters(parts, "PARTS")[-2:] == ['ALTKEY ("TH", FILE 0, KEYOFF 2, KEYLEN 1)',
                                                "ALTFILE (0, $DATA.WORK.PARTS1)"]
@@ -194,7 +196,8 @@ def test_load_replaces_all_or_nothing(parts):
     (parts.folder / "many").write_text("\n".join(reversed(many)))
     (parts.folder / "twice").write_text("\n".join(["", *many[:700], "005EA", *many[700:]]))
     (parts.folder / "empty").write_text("")
-    assert re.search("record 702 .*error 10.*nothing was loaded", parts.refusal("LOAD ./twice, PARTS"))
+    assert re.search("record 702 .*error 10.*nothing was loaded",
+                     parts.refusal("LOAD ./twice, PARTS"))
     assert "EMPTYOK" in parts.refusal("LOAD ./empty, PARTS")
     assert parts.records("PARTS") == PARTS
     assert "LOADALTFILE" in parts.fup("LOAD ./many, PARTS")
@@ -227,7 +230,8 @@ def test_linux_files_are_added_to_or_replaced(parts):
 @pytest.mark.parametrize("kind", ["K, KEYLEN 1", "R", "E"])
 def test_binary_records_arrive_and_leave_unchanged(system, kind):
     records = [bytes([byte]) * (1 + byte % 7) for byte in range(256)]
-    counted = b"".join(len(each).to_bytes(2, "big") + each + bytes(len(each) % 2) for each in records)
+    counted = b"".join(len(each).to_bytes(2, "big") + each + bytes(len(each) % 2)
+                       for each in records)
     (system.folder / "in").write_bytes(counted)
     (system.folder / "fixed").write_bytes(bytes(range(256)))
     system.fup(f"SET TYPE {kind}, EXT 100; CREATE A; CREATE B; LOAD ./in, A, VARIN; COPY A, B\n"
@@ -254,7 +258,8 @@ def test_empty_slots_and_unstructured_files(system):
 def test_listlocks_finds_a_hung_wait(parts):
     parts.fup("CREATE SLOTS, TYPE R; COPY ./parts, SLOTS; ALTER PARTS, AUDIT")
     assert parts.fup("LISTLOCKS") == "No locks\n"
-    holder = parts.client("$HOLD").do("open SLOTS", "position 2", "lock", "open PARTS", "begin", "lock")
+    holder = parts.client("$HOLD").do("open SLOTS", "position 2", "lock")
+    holder.do("open PARTS", "begin", "lock")
     waiter = parts.client().do("open PARTS")
     waiter.start("read")
     table = wait_for(lambda: "waits" in (text := parts.fup("LISTLOCKS")) and text, "the wait")
@@ -284,7 +289,8 @@ def test_backup_and_restore(parts):
 
 def test_the_manual_s_session(system):
     """Each block of commands in docs/fup.md runs, and prints the block that follows it."""
-    examples = re.findall(r"(?s)```sh\n(.*?)```\n```text\n(.*?)```", Path("docs/fup.md").read_text())
+    page = Path("docs/fup.md").read_text()
+    examples = re.findall(r"(?s)```sh\n(.*?)```\n```text\n(.*?)```", page)
     assert examples
     system.environment["PATH"] += f":{FUP.parent}"
     for commands, output in examples:

@@ -63,8 +63,8 @@ def read_trace(trace, folder):
             calls = [call for call in calls if call.path != path]
         elif name == "rename":
             old = folder / strings[0].decode()
-            calls = [call._replace(path=path) if call.path == old and call.name != "create" else call
-                     for call in calls] + [Call(start, end, "create", path)]
+            calls = [call._replace(path=path) if call.path == old and call.name != "create"
+                     else call for call in calls] + [Call(start, end, "create", path)]
         elif name == "mkdir" or "O_CREAT" in text:
             calls.append(Call(start, end, "create", path))
         elif name != "openat":
@@ -79,11 +79,13 @@ class Run:
         self.files = [system.store, system.store.with_name("store-wal"),
                       system.store.with_name("store-synced")]
         self.before = {path: path.read_bytes() for path in self.files if path.exists()}
-        result = system.run("strace", "-f", "--seccomp-bpf", "-qq", "-y", "-xx", "-s", "70000", "-o",
-                            "trace", "-e", f"trace={TRACED}", "-e", "signal=none", "sh", "-c", script)
+        result = system.run("strace", "-f", "--seccomp-bpf", "-qq", "-y", "-xx", "-s", "70000",
+                            "-o", "trace", "-e", f"trace={TRACED}", "-e", "signal=none",
+                            "sh", "-c", script)
         assert result.returncode == 0, result.stderr
         self.calls = read_trace(system.folder / "trace", system.store.parent)
-        self.acknowledged = [call.start for call in self.calls if call.data.startswith(b"committed ")]
+        self.acknowledged = [call.start for call in self.calls
+                             if call.data.startswith(b"committed ")]
         assert self.acknowledged
 
     def last_sync(self, path, moment):
@@ -94,8 +96,10 @@ class Run:
 
     def is_surely_there(self, path, moment):
         made = [call.end for call in self.calls if call.name == "create" and call.path == path]
-        return (bool(self.before) or not made or
-                made[0] < self.last_sync(path.parent, moment) and self.is_surely_there(path.parent, moment))
+        if self.before or not made:
+            return True
+        folder = path.parent
+        return made[0] < self.last_sync(folder, moment) and self.is_surely_there(folder, moment)
 
     def contents(self, path, moment, survives):
         """`survives` says whether a sector that is not yet synced has reached the disk."""
@@ -179,6 +183,7 @@ def test_a_checkpoint(system, seed):
              if call.path == system.store and call.data and call.start < run.acknowledged[-1]]
     assert moves and run.acknowledged[0] < moves[0]
     later = [call.end for call in run.calls if call.start > moves[-1]]
-    for moment in [*moves[::3], *later[:30:5], *[at for at in run.acknowledged if at > moves[-1]][:8:2]]:
+    acknowledged_later = [moment for moment in run.acknowledged if moment > moves[-1]]
+    for moment in [*moves[::3], *later[:30:5], *acknowledged_later[:8:2]]:
         luck = generator.choice([0, 0.5, 0.97])
         run.audit_at(moment, lambda: generator.random() < luck)

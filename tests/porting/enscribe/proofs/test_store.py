@@ -1,5 +1,5 @@
-"""A store that is full, damaged, too new or another user's gives an error that says so, and stays as
-it was. A store of each released format still opens."""
+"""A store that is full, damaged, too new or another user's gives an error that says so, and stays
+as it was. A store of each released format still opens."""
 
 import lzma
 import os

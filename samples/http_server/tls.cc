@@ -26,10 +26,11 @@ std::shared_ptr<Identity> load_identity(const std::string& certificate, const st
   ssl::context& context = identity->context;
   SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
   boost::system::error_code error;
-  context.use_certificate_chain_file(certificate, error);
-  if (error) throw std::runtime_error(certificate + " is no PEM certificate: " + error.message());
-  context.use_private_key_file(key, ssl::context::pem, error);
-  if (error || SSL_CTX_check_private_key(context.native_handle()) != 1) {
+  if (context.use_certificate_chain_file(certificate, error)) {
+    throw std::runtime_error(certificate + " is no PEM certificate: " + error.message());
+  }
+  if (context.use_private_key_file(key, ssl::context::pem, error) ||
+      SSL_CTX_check_private_key(context.native_handle()) != 1) {
     throw std::runtime_error(key + " is not that certificate's private key, in PEM");
   }
   return identity;

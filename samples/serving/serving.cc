@@ -40,19 +40,23 @@ std::optional<Socket> listen_as_told(int argc, char** argv, const std::string& p
 void admit_until_signal(const Socket& listener, const std::function<void(const Socket&)>& admit) {
   const threadimp::Signals stop{SIGINT, SIGTERM};
   std::cout << "listening on " << listener.local_address() << std::endl;
-  for (bool stopped = false; !stopped;) try {
+  const auto accept_one = [&] {
+    std::error_code error;
+    // It waits only while there are no descriptors left.
+    if (const auto client = listener.accept(std::chrono::milliseconds(20), error)) admit(*client);
+  };
+  for (bool stopped = false; !stopped;) {
+    // A lack of memory costs the newcomer its connection, and the others go on.
+    try {
       threadimp::select(threadimp::on_signal(stop, [&](int /*number*/) { stopped = true; }),
-                        threadimp::on_ready(listener, POLLIN, [&] {
-                          // It waits only while there are no descriptors left.
-                          std::error_code error;
-                          const auto client = listener.accept(std::chrono::milliseconds(20), error);
-                          if (client) admit(*client);
-                        }));
-    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
-      // A lack of memory costs the newcomer its connection, and the server goes on.
+                        threadimp::on_ready(listener, POLLIN, accept_one));
+    } catch (const std::bad_alloc&) {
+      threadimp::this_thread::yield();
     } catch (const std::system_error& error) {
       if (error.code() != std::errc::not_enough_memory) throw;
+      threadimp::this_thread::yield();
     }
+  }
 }
 
 }  // namespace serving

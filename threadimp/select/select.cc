@@ -24,6 +24,7 @@ namespace {
 static_assert(THREAD_CASE_RECEIVE == THREAD_CHANNEL_RECEIVE &&
               THREAD_CASE_SEND == THREAD_CHANNEL_SEND);
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is always an element of the array
 const Thread_Case& in_general(const Thread_Case& request) { return request; }
 
 Thread_Case in_general(const Thread_Channel_Case& request) {

@@ -26,6 +26,7 @@ gthread_test(
     data = [
         "//samples/chat_server",
         "//samples/http_server",
+        "//samples/kv_server",
     ],
     tags = ["no-sanitizer"],
     deps = ["//threadimp"],

@@ -52,6 +52,13 @@ bool gets_page(const Socket& client) try {
 
 bool is_greeted(const Socket& guest) { return read_until(guest, "\n").starts_with("* you are"); }
 
+bool gets_pong(const Socket& client) try {
+  client.write_all("PING\r\n", kAmple);
+  return read_until(client, "\n") == "+PONG\r\n";
+} catch (const std::system_error&) {
+  return false;
+}
+
 // Connects until several have been turned away, and returns the others.
 std::vector<Socket> exhaust(const RunningServer& server, bool (*is_served)(const Socket&)) {
   const Shortage shortage(server.pid());
@@ -104,6 +111,15 @@ BOOST_AUTO_TEST_CASE(the_chat_server_turns_newcomers_away_and_goes_on) {
   BOOST_REQUIRE(is_greeted(server.connect()));
   const std::vector<Socket> others = exhaust(server, is_greeted);
   BOOST_CHECK(is_greeted(server.connect()));
+}
+
+BOOST_AUTO_TEST_CASE(the_key_value_server_turns_newcomers_away_and_goes_on) {
+  const RunningServer server("samples/kv_server/kv_server");
+  const Socket first = server.connect();
+  BOOST_REQUIRE(gets_pong(first));
+  const std::vector<Socket> others = exhaust(server, gets_pong);
+  BOOST_CHECK(gets_pong(first));
+  BOOST_CHECK(gets_pong(server.connect()));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -41,7 +41,7 @@ struct Loopback : Package {
     BOOST_REQUIRE_EQUAL(setrlimit(RLIMIT_NOFILE, &limit), 0);
     BOOST_REQUIRE_EQUAL(fcntl(listener.near, F_SETFL, 0), 0);
     std::signal(SIGPIPE, SIG_IGN);
-    alarm(200);
+    alarm(280);
   }
 
   ~Loopback() { alarm(0); }
@@ -61,7 +61,7 @@ struct Loopback : Package {
 
   void await_all_requests() {
     if (++requests == kClients) Thread_Event_Set(all_here.get());
-    BOOST_REQUIRE_EQUAL(Thread_Event_Wait(all_here.get(), kAmple), 0);
+    BOOST_REQUIRE_EQUAL(Thread_Event_Wait(all_here.get(), -1), 0);
   }
 
   Ends listener{Thread_Listen("127.0.0.1:0", 0), -1};

@@ -46,6 +46,7 @@ gthread_library(
     visibility = [
         "//porting:__subpackages__",
         "//tests:__subpackages__",
+        "//threadimp/hooks:__pkg__",
         "//threadimp/personality:__subpackages__",
     ],
     deps = [
@@ -57,6 +58,7 @@ gthread_library(
         "//threadimp/offload",
         "//threadimp/poller",
         "//threadimp/scheduler",
+        "//threadimp/select",
         "//threadimp/signals",
         "//threadimp/sync",
     ],

@@ -76,7 +76,7 @@ gthread_library(
     srcs = glob(["protocol/*.cc"]),
     hdrs = glob(["protocol/*.h"]),
     visibility = [
-        "//porting/guardian:__subpackages__",
+        "//porting:__subpackages__",
         "//tests/porting/guardian:__pkg__",
     ],
 )
@@ -102,6 +102,15 @@ from_table(
     out = "calls.txt",
     table = "calls",
 )
+
+[from_table(
+    name = module + "_exports",
+    out = module + "_calls.txt",
+    table = "calls",
+) for module in [
+    "enscribe",
+    "pathway",
+]]
 
 from_table(
     name = "extdecs0",

@@ -49,7 +49,8 @@ short Guardian_FILE_GETINFO_(Guardian_Value filenum, Guardian_Address last_error
 }
 
 short Guardian_FILE_GETRECEIVEINFO_(Guardian_Address receive_info, Guardian_Address dialog_info) {
-  set_word(dialog_info, 0);
+  const auto receive = ReceiveFile::find(enter("FILE_GETRECEIVEINFO_"));
+  set_word(dialog_info, receive ? receive->latest_info().fields.z_dialoginfo : 0);
   return give_receive_info<zsys_ddl_receiveinformation_def>(
       "FILE_GETRECEIVEINFO_", receive_info, [](const zsys_ddl_recvinformation2_def& info) {
         return zsys_ddl_receiveinformation_def{
@@ -87,9 +88,12 @@ const char* Guardian_Error_Text(int error) {
       {kOk, "Success"},
       {kEndOfFile, "End of file"},
       {kNotAllowed, "Operation not allowed on this file"},
+      {kKeyFileNotOpened, "An alternate-key file could not be opened"},
       {kSystemMessage, "System message received"},
       {kSuppressed, "The server does not accept such messages"},
-      {kNotFound, "File not found, or no folder for GUARDIAN_DIR to be made in"},
+      {kReadThroughLock, "The record that was read is locked"},
+      {kExists, "File or record already exists"},
+      {kNotFound, "File or record not found, or no folder for GUARDIAN_DIR to be made in"},
       {kInUse, "File or process name in use"},
       {kBadName, "Malformed or reserved name"},
       {kNoSuchProcess, "No such process or device"},
@@ -103,17 +107,38 @@ const char* Guardian_Error_Text(int error) {
       {kMissingParameter, "Required parameter missing"},
       {kTooManyMessages, "Too many messages outstanding"},
       {kNoResources, "Out of buffer space or descriptors"},
+      {kTooManyLocks, "Too many locks, or waits for locks"},
       {kTimedOut, "Timed out"},
-      {kNoDiskSpace, "No space for the file"},
+      {kNoDiskSpace, "No space for the file: the disk is full"},
+      {kFileFull, "The file is full: its extents are used up"},
+      {kBadKey, "Invalid key"},
       {kSecurityViolation, "Security violation"},
       {kAccessViolation, "The file was not opened for that access"},
-      {kBadFile, "Not a text file"},
+      {kBadFile, "The store of disk files is damaged, or this is not a text file"},
       {60, "The server does not know this opener"},
       {kDeviceDown, "The device has failed, or is closed"},
+      {kLocked, "The file or record is locked"},
       {kNoMessageTag, "Receive depth used up, or no such message to answer"},
+      {kNoTransaction, "No current transaction"},
+      {kTransactionEnding, "The transaction is ending"},
+      {kBadTransaction, "Invalid or obsolete transaction"},
+      {kNotLocked, "The audited record was not locked before the change"},
+      {kAuditedFile, "Not allowed on an audited file"},
+      {kTransactionBusy, "The transaction has requests outstanding"},
+      {kTooManyTransactions, "Too many transactions: the TFILE is full"},
+      {kAbortedByFailure, "Transaction aborted: a process died, or a request was cancelled"},
+      {kOutcomeUnknown, "The disk process failed during the commit: the outcome is unknown"},
+      {kAbortedForSize, "Transaction aborted: too many uncommitted changes"},
+      {kAbortedByOperator, "Transaction aborted by an operator"},
+      {kAbortedForAge, "Transaction aborted: too old"},
+      {kAbortedByCall, "Transaction aborted by ABORTTRANSACTION"},
       {kPathDown, "Path down: the process has gone"},
+      {kSendFailed, "A Pathsend failed; SERVERCLASS_SEND_INFO_ says why"},
+      {kBadPosition, "Illegal position"},
+      {kDuplicateKey, "Done, and the alternate key has a duplicate"},
       {kBufferTooSmall, "Buffer too small"},
-      {kOtherVersion, "The other process has another version of the message system"},
+      {kOtherVersion, "The store has a later format, or the other process another version"},
+      {kNeedsLongKeys, "The open has 64-bit keys"},
       {kBadValue, "Bad parameter value"},
       {kThreadCancelled, "The waiting thread was cancelled"},
   };

@@ -73,4 +73,30 @@ const ReceiveInfo* Callers::received(const File& file) {
   return nullptr;
 }
 
+bool Callers::is_parked_thread() const {
+  return key_ && threadimp::sched::is_initialised() && Thread_Current() != nullptr;
+}
+
+void Callers::set_transaction(TransactionId id) {
+  State* state = !is_parked_thread() ? &process_ : id != 0 ? own_state() : existing_state();
+  if (state != nullptr) state->transaction = id;
+}
+
+TransactionId Callers::transaction() {
+  const State* state = is_parked_thread() ? existing_state() : &process_;
+  return state != nullptr ? state->transaction : 0;
+}
+
+void Callers::note_send(SendInfo info, bool has_only_started) {
+  process_.send_info = info;
+  if (State* state = own_state()) {
+    state->send_info = has_only_started ? std::nullopt : std::optional(info);
+  }
+}
+
+std::optional<SendInfo> Callers::send_info() {
+  const State* state = existing_state();
+  return (state != nullptr && state->send_info ? state : &process_)->send_info;
+}
+
 }  // namespace guardian

@@ -17,6 +17,7 @@
 #include "porting/guardian/messaging/identity.h"
 #include "porting/guardian/protocol/frame.h"
 #include "porting/guardian/protocol/name.h"
+#include "threadimp/poller/sys.h"
 
 namespace guardian {
 
@@ -269,12 +270,14 @@ void OwnName::set_opens_at_once(bool at_once) {
 }
 
 Error NameEntry::connect(Descriptor& socket) {
-  if (const Error error = name_.empty() ? kOk : open_folder(folder_path(), folder_)) return error;
+  const std::string& folder = other_folder_ != nullptr ? *other_folder_ : folder_path();
+  if (const Error error = name_.empty() ? kOk : open_folder(folder, folder_)) return error;
   socket = new_socket();
   const sockaddr_un address =
       name_.empty() ? unnamed_address(sequence_.value_or(0)) : socket_address(folder_, name_);
   if (!socket ||
-      ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0 ||
+      threadimp::sys::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address),
+                              sizeof(address)) != 0 ||
       fcntl(socket.get(), F_SETFL, 0) != 0) {
     return error_from_errno();
   }

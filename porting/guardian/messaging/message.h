@@ -13,6 +13,7 @@
 
 #include "porting/guardian/messaging/events.h"
 #include "porting/guardian/messaging/identity.h"
+#include "porting/guardian/messaging/transactions.h"
 #include "porting/guardian/protocol/byte_order.h"
 #include "porting/guardian/protocol/frame.h"
 #include "porting/guardian/zsys_layouts.h"
@@ -52,7 +53,7 @@ struct Notice {
 };
 
 struct Message {
-  [[nodiscard]] bool is_system() const { return kind > Kind::kWriteRead; }
+  [[nodiscard]] bool is_system() const { return kind > Kind::kWriteRead || aborts_dialog(dialog); }
 
   // kReply stands for a message from the system itself, such as a timer's. That, kClose and kCancel
   // need no answer sent.
@@ -61,13 +62,15 @@ struct Message {
   Origin origin{};
   std::uint32_t sync_id = 0;
   std::uint32_t max_reply = 0;
+  std::uint16_t dialog = 0;    // Its DialogInfo.
   bool is_big_endian = false;  // It is from a TAL program's memory.
   std::uint64_t transaction = 0;
 
   Opener* opener = nullptr;  // Who awaits the reply; null if no one does, or does any more.
   bool cancelled = false;
   Rank rank{};
-  short tag = -1;  // Once it has been read.
+  short tag = -1;  // These two once it has been read.
+  Transactions::Hold part{};
   std::uint32_t count_read = 0;
   std::optional<Rank> cancellation_notice{};
 };

@@ -47,6 +47,7 @@ Process& the_process() {
 
 // A child starts with no files, timers or name.
 void forget_parent(Process& process) {
+  if (process.transactions.manager != nullptr) process.transactions.manager->forget_parent();
   process.files.close_all();
   process.timers.cancel_all();
   process.notices.clear();
@@ -59,6 +60,11 @@ void Process::linger() {
   if (events.inherited()) return;
   constexpr Time kSecond = 1'000'000'000;
   guarded(false, [] { return Link::flush_all(arrival_time() + kSecond), true; });
+}
+
+bool Process::may_wait_alone() const {
+  return !events.parks_threads() && !Link::any_backlog() && !files.any_outstanding(true) &&
+         !files.find(0);
 }
 
 Process* own_process() {

@@ -24,6 +24,7 @@ ReceiveInfo info_of(const Message& message) {
   info.z_maxreplycount = static_cast<std::int32_t>(message.max_reply);
   info.z_syncid = message.sync_id;
   info.z_sender = message.origin.process;
+  info.z_dialoginfo = static_cast<short>(message.dialog);
   return {info, message.origin.name, message.is_big_endian, message.transaction};
 }
 
@@ -83,7 +84,7 @@ void ReceiveFile::shut(short /*tape_disposition*/) {
   process_.own_name.set_opens_at_once(false);
   listener_.stop();
   process_.linger();
-  process_.events.set_alarm(kNever, nullptr);
+  process_.events.set_alarm(alarm_, kNever);
   queue_.clear();
   by_tag_.clear();
   openers_.clear();
@@ -197,7 +198,7 @@ Time ReceiveFile::timer_arrival() const {
 bool ReceiveFile::timer_is_due() const { return timer_arrival() <= process_.events.latest_pass(); }
 
 void ReceiveFile::on_timers_changed() {
-  process_.events.set_alarm(timer_is_due() ? kNever : process_.timers.first_expiry(), this);
+  process_.events.set_alarm(alarm_, timer_is_due() ? kNever : process_.timers.first_expiry());
   if (timer_is_due()) offer_message();
 }
 
@@ -250,6 +251,8 @@ std::unique_ptr<Message> ReceiveFile::take_next() {
     on_timers_changed();
     return message;
   }
+  Message& next = *queue_.begin()->second;
+  next.part = process_.transactions.hold(next.transaction, &Transactions::Part::messages);
   return std::move(queue_.extract(queue_.begin()).mapped());
 }
 
@@ -270,6 +273,7 @@ Completion ReceiveFile::finish(Operation& operation) {
     free_tags_.pop_back();
     sum_of_used_tags_ += tag;
     process_.callers.note_received(*this, info_of(*message));
+    process_.callers.set_transaction(message->transaction);
     by_tag_[tag] = std::move(message);
   }
   return completion;
@@ -292,6 +296,14 @@ Completion ReceiveFile::reply(std::optional<long long> tag, std::string_view dat
   if (!tag && by_tag_.size() - free_tags_.size() > 1) return {kMissingParameter};
   const long long chosen = tag.value_or(sum_of_used_tags_);
   if (unanswered(chosen) == nullptr) return {kNoMessageTag};
+  // The process's last word on a transaction must not leave work under it going on.
+  if (const Transactions::Hold& part = by_tag_[chosen]->part) {
+    if (part->requests > 0 && part->beginnings + part->messages == 1 && !part->is_doomed &&
+        !by_tag_[chosen]->cancelled) {
+      return {kTransactionBusy};
+    }
+    if (part->id == process_.callers.transaction()) process_.callers.set_transaction(0);
+  }
   const std::unique_ptr<Message> message = std::move(by_tag_[chosen]);
   free_tags_.push_back(message->tag);
   sum_of_used_tags_ -= message->tag;

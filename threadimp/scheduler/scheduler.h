@@ -55,7 +55,7 @@ struct ThreadCounts {
 // The gaps between polls, while a timer or a descriptor is waiting for the next one.
 struct PollTimes {
   uint64_t polls = 0;
-  uint64_t choices = 0;  // Calls of choose_next, which show that the scheduler is alive.
+  uint64_t choices = 0;    // Calls of choose_next, which show that the scheduler is alive.
   Deadline gap_began = 0;  // On the monotonic clock; 0 if nothing is waiting.
   int64_t total_gaps = 0;
   int64_t longest_gap = 0;

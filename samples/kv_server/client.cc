@@ -16,6 +16,8 @@ namespace {
 // Past this, a client must take its replies before it is given more.
 constexpr size_t kMostQueued = 64 << 10;
 
+constexpr size_t kLargestKeptWord = 128;
+
 // None of the next three is inlined, so that an idle thread's frames hold none of their locals.
 
 // Answers the requests that have come. The stream sends the replies when it next has to wait.
@@ -24,6 +26,10 @@ constexpr size_t kMostQueued = 64 << 10;
   while (!client.is_leaving && !client.stream.buffered().empty()) {
     client.is_leaving = !read_request(client.stream, words);
     if (!client.is_leaving && !words.empty()) execute(client, words);
+    // A string that is used again keeps its room, and may take that into the store.
+    for (std::string& word : words) {
+      if (word.capacity() > kLargestKeptWord) std::string().swap(word);
+    }
     if (client.stream.queued() > kMostQueued) client.stream.flush();
   }
 } catch (const ProtocolError& error) {

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <new>
 #include <threadimp/stream.hpp>
+#include <utility>
 
 #include "threadimp/cpp/descriptor.h"
 #include "threadimp/io/attempts.h"
@@ -138,16 +139,20 @@ size_t Stream::queued() const noexcept { return Block::contents(output_).size();
 template <typename Attempt>
 [[gnu::always_inline]] inline int Stream::receive(Attempt attempt) {
   Block::free_if_empty(input_);
+  int refusal = 0;
   if (output_ != nullptr) {
     size_t written = 0;
-    if (const int error = send({}, written)) return error;
+    refusal = send({}, written);
+    // A peer that has stopped listening may have said why.
+    if (refusal != 0 && refusal != EPIPE && refusal != ECONNRESET) return refusal;
   }
   return descriptor_.persist([&](int fd) {
     const sched::Deadline deadline = internal::absolute(deadline_);
     if (is_overdue(deadline)) return ETIMEDOUT;
     const ssize_t count = internal::read_by(fd, deadline, true, [&] { return attempt(fd); });
     if (count < 0) return errno;
-    return count == 0 ? kEnd : 0;
+    if (count > 0) return 0;
+    return refusal != 0 ? refusal : kEnd;
   });
 }
 
@@ -278,6 +283,18 @@ size_t Stream::write_all(std::span<const Bytes> pieces, ErrorOut error) {
 void Stream::rest(ErrorOut error) {
   Block::free_if_empty(input_);
   flush(error);
+}
+
+short Stream::prepare_for_select() {
+  Block::free_if_empty(input_);
+  if (input_ != nullptr) return 0;
+  if (output_ == nullptr) return POLLIN;
+  const Deadline own = std::exchange(deadline_, Deadline::at_once());
+  size_t written = 0;
+  const int error = send({}, written);
+  deadline_ = own;
+  // A read will meet any other failure again. The descriptor shows whether it would have to wait.
+  return error == ETIMEDOUT ? POLLIN | POLLOUT : POLLIN;
 }
 
 void detail::hand_over(Descriptor& descriptor) {

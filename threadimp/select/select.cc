@@ -11,6 +11,7 @@
 #include "threadimp/cores/cases.h"
 #include "threadimp/io/descriptor_wait.h"
 #include "threadimp/io/own_poller.h"
+#include "threadimp/io/retry.h"
 #include "threadimp/poller/sys.h"
 #include "threadimp/scheduler/selection.h"
 #include "threadimp/signals/catcher.h"
@@ -172,6 +173,12 @@ int select_one(const char* call, const Case* cases, size_t count, size_t* chosen
     for (size_t index = 0; index < count; ++index) {
       const Thread_Case& request = in_general(cases[index]);
       if (is_passed_over(request) || (result = attempt(request)) == kMustWait) continue;
+      // As in any I/O call, a descriptor that is always ready must not keep other threads from
+      // running, or hide a cancellation. That comes last, since a switch could outdate the cases.
+      if (result == 0 && request.kind == THREAD_CASE_DESCRIPTOR) {
+        result = begin_io(call, request.fd, timeout == 0 ? kAtOnce : kForever);
+        if (result == ECANCELED) return result;
+      }
       *chosen = index;
       return result;
     }

@@ -13,17 +13,21 @@ using threadimp::Socket;
 
 constexpr size_t kMostClients = 5000;
 
+rlim_t kibibytes_of(pid_t server, const std::string& field) {
+  std::ifstream status("/proc/" + std::to_string(server) + "/status");
+  for (std::string word; status >> word && word != field;) {
+  }
+  rlim_t kibibytes = 0;
+  BOOST_REQUIRE(status >> kibibytes);
+  return kibibytes;
+}
+
 // Lets the server get no more memory while it exists.
 class Shortage {
  public:
   explicit Shortage(pid_t server) : server_(server) {
-    std::ifstream status("/proc/" + std::to_string(server) + "/status");
-    for (std::string word; status >> word && word != "VmSize:";) {
-    }
-    rlim_t kibibytes = 0;
-    BOOST_REQUIRE(status >> kibibytes);
     prlimit(server, RLIMIT_AS, nullptr, &before_);
-    const rlimit present{kibibytes << 10, before_.rlim_max};
+    const rlimit present{kibibytes_of(server, "VmSize:") << 10, before_.rlim_max};
     BOOST_REQUIRE_EQUAL(prlimit(server, RLIMIT_AS, &present, nullptr), 0);
   }
   Shortage(const Shortage&) = delete;
@@ -120,6 +124,20 @@ BOOST_AUTO_TEST_CASE(the_key_value_server_turns_newcomers_away_and_goes_on) {
   const std::vector<Socket> others = exhaust(server, gets_pong);
   BOOST_CHECK(gets_pong(first));
   BOOST_CHECK(gets_pong(server.connect()));
+}
+
+BOOST_AUTO_TEST_CASE(the_key_value_server_keeps_nothing_of_large_requests_in_a_pipeline) {
+  const RunningServer server("samples/kv_server/kv_server");
+  const Socket client = server.connect();
+  const std::string large =
+      "*3\r\n$7\r\nPUBLISH\r\n$1\r\nt\r\n$1000000\r\n" + std::string(1'000'000, 'x') + "\r\n";
+  for (int key = 100; key < 200; ++key) {
+    client.write_all(large + "*3\r\n$3\r\nSET\r\n$3\r\n" + std::to_string(key) + "\r\n$1\r\nv\r\n",
+                     kAmple);
+  }
+  client.write_all("DBSIZE\r\n");
+  BOOST_REQUIRE(read_until(client, ":100\r\n").ends_with(":100\r\n"));
+  BOOST_CHECK_LT(kibibytes_of(server.pid(), "VmRSS:"), 30'000);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -126,6 +126,28 @@ BOOST_AUTO_TEST_CASE(a_stream_is_ready_with_buffered_input_and_flushes_before_wa
   BOOST_TEST(select_for(0s, on_input(stream, [] {})).has_value());
 }
 
+BOOST_AUTO_TEST_CASE(a_stream_that_cannot_flush_holds_up_no_other_case) {
+  Stream stream(near);
+  stream.queue(std::string(16 << 20, 'x'));
+  BOOST_TEST(!select_for(2ms, on_input(stream, [] {})).has_value());
+  event.set();
+  BOOST_TEST(select(on_input(stream, [] {}), on_set(event, [] {})) == 1);
+  BOOST_TEST(stream.queued() > 0);
+  const auto peer = spawn([this] {
+    Stream(far).read_exactly(16 << 20);
+    far.write_all("done\n");
+  });
+  select(on_input(stream, [&] { BOOST_TEST(stream.queued() == 0); }));
+  BOOST_TEST(*stream.read_line(9) == "done");
+  peer.join();
+}
+
+BOOST_AUTO_TEST_CASE(a_descriptor_that_is_always_ready_starves_no_one) {
+  BOOST_TEST(is_cancellable([this] {
+    for (const Deadline end = kAmple; end.timeout() > 0;) select(on_ready(near, POLLOUT, [] {}));
+  }));
+}
+
 // Selects on both sides, with deadlines that keep running out, race for each item.
 BOOST_AUTO_TEST_CASE(every_item_crosses_between_cores_exactly_once) {
   constexpr long kEach = 1500;

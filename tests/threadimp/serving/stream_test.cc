@@ -136,6 +136,15 @@ BOOST_AUTO_TEST_CASE(queued_replies_go_out_when_a_read_must_wait) {
   BOOST_TEST(text_of(Stream(far).read_exactly(2)) == "ab");
 }
 
+BOOST_AUTO_TEST_CASE(the_last_words_of_a_peer_that_takes_no_more_can_be_read) {
+  far.write_all("too big\n");
+  near.wait_readable();
+  reset();
+  stream.queue(std::string(16 << 20, 'x'));
+  BOOST_TEST(text_of(stream.read_line(9)) == "too big");
+  BOOST_TEST(error_from([&] { stream.read_line(9); }) == EPIPE);
+}
+
 BOOST_AUTO_TEST_CASE(gathered_writes_keep_their_order_through_sockets_and_pipes) {
   const std::string large(6 << 20, 'L');
   const std::array<std::byte, 2> raw{std::byte{'r'}, std::byte{0}};

@@ -39,8 +39,7 @@ class ErrorOut {
 };
 
 namespace detail {
-template <typename Handler>
-struct ReadyCase;
+struct Readiness;
 }
 
 // Owns a descriptor, which is attached on first use and closed with the last copy. It is a handle:
@@ -90,8 +89,7 @@ class Descriptor {
  private:
   friend class Socket;
   friend class Stream;
-  template <typename Handler>
-  friend struct detail::ReadyCase;
+  friend detail::Readiness;
 
   struct Record;
 

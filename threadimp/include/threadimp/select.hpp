@@ -80,21 +80,53 @@ struct SignalCase {
   int number = 0;
 };
 
-template <typename Handler>
-struct ReadyCase {
-  Thread_Case describe() {
-    if (is_ready) return {THREAD_CASE_DEFAULT, nullptr, nullptr, -1, 0};
+struct Readiness {
+  static Thread_Case of(const Descriptor& descriptor, short poll_events) {
     const int fd = descriptor.attached();
     if (fd < 0) throw_error(EBADF, "threadimp::select");
     return {THREAD_CASE_DESCRIPTOR, nullptr, nullptr, fd, poll_events};
   }
+
+  static Thread_Case of(Stream& stream) {
+    const short events = stream.prepare_for_select();
+    if (events == 0) return {THREAD_CASE_DEFAULT, nullptr, nullptr, -1, 0};
+    return of(stream.descriptor(), events);
+  }
+};
+
+template <typename Handler>
+struct ReadyCase {
+  Thread_Case describe() { return Readiness::of(descriptor, poll_events); }
   void finish(int /*result*/) { handler(); }
 
   Descriptor descriptor;
   short poll_events;
-  bool is_ready;
   Handler handler;
 };
+
+// While output is queued it waits for room too, and the select then begins again.
+template <typename Handler>
+struct InputCase {
+  Thread_Case describe() {
+    const Thread_Case plain = Readiness::of(stream);
+    wants_room = (plain.poll_events & POLLOUT) != 0;
+    return plain;
+  }
+  [[nodiscard]] bool has_only_room() const {
+    return wants_room && !stream.descriptor().wait_readable(Deadline::at_once());
+  }
+  void finish(int /*result*/) { handler(); }
+
+  Stream& stream;
+  Handler handler;
+  bool wants_room = false;
+};
+
+template <typename Case>
+bool is_false_alarm([[maybe_unused]] const Case& chosen) {
+  if constexpr (requires { chosen.has_only_room(); }) return chosen.has_only_room();
+  return false;
+}
 
 }  // namespace detail
 
@@ -137,16 +169,14 @@ template <typename Result, typename Handler>
 template <typename Handler>
 [[nodiscard]] detail::ReadyCase<Handler> on_ready(const Descriptor& descriptor, short poll_events,
                                                   Handler handler) {
-  return {descriptor, poll_events, false, std::move(handler)};
+  return {descriptor, poll_events, std::move(handler)};
 }
 
-// When the stream has input, buffered or not, or has ended. If none is buffered, this first flushes
-// the stream, as a read would.
+// When the stream has input, buffered or not, or has ended or failed. Until then, what is queued
+// goes out as there is room for it.
 template <typename Handler>
-[[nodiscard]] detail::ReadyCase<Handler> on_input(Stream& stream, Handler handler) {
-  const bool has_input = !stream.buffered().empty();
-  if (!has_input) stream.rest();
-  return {stream.descriptor(), POLLIN, has_input, std::move(handler)};
+[[nodiscard]] detail::InputCase<Handler> on_input(Stream& stream, Handler handler) {
+  return {stream, std::move(handler)};
 }
 
 // Carries out exactly one case, as Thread_Select does, and calls its handler. Returns its index, or
@@ -158,7 +188,11 @@ std::optional<std::size_t> select_for(Deadline deadline, Cases&&... cases) {
   std::size_t chosen = 0;
   const int result = detail::persist(deadline, [&](std::int64_t timeout) {
     const Thread_Case plain[] = {cases.describe()...};
-    return Thread_Select(plain, sizeof...(cases), &chosen, timeout);
+    const int outcome = Thread_Select(plain, sizeof...(cases), &chosen, timeout);
+    std::size_t index = 0;
+    const bool again =
+        outcome == 0 && ((index++ == chosen && detail::is_false_alarm(cases)) || ...);
+    return again ? EINTR : outcome;
   });
   if (detail::status_of(result, "threadimp::select") == ChannelStatus::timeout) return std::nullopt;
   std::size_t index = 0;

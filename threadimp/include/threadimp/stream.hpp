@@ -33,10 +33,11 @@ void hand_over(Stream& stream);
 // buffers are on the heap, and it has none while it waits for input with nothing left over.
 //
 // A read that has to go to the descriptor first flushes what is queued. So the replies to pipelined
-// requests go out together, and none is held back from a peer that is waiting for it.
+// requests go out together, and none is held back from a peer that is waiting for it. If the peer
+// takes no more, what it has sent is read before that error is given.
 //
 // A read that fails has taken nothing, and may be tried again. The views that reads give last until
-// the next read, or rest.
+// the next read, rest or on_input.
 class Stream {
  public:
   explicit Stream(const Descriptor& descriptor) : descriptor_(descriptor) {}
@@ -91,6 +92,7 @@ class Stream {
 
  private:
   friend void detail::hand_over(Stream& stream);
+  friend detail::Readiness;
 
   class Block;
   struct Free {
@@ -104,6 +106,9 @@ class Stream {
   int fill();
   int find(std::string_view delimiter, std::size_t limit, std::size_t& place);
   int send(std::span<const Bytes> pieces, std::size_t& written);
+
+  // Writes what it can at once. Returns the poll events to wait for; 0 if a read need not wait.
+  short prepare_for_select();
 
   std::optional<std::string_view> fail(int result, ErrorOut error, const char* call) const;
 

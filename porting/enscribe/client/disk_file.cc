@@ -118,7 +118,7 @@ std::optional<Error> DiskFile::open(Process& process, std::string_view name,
 
 // After the disk process has died. An open that kept others out cannot pretend that it still did.
 Error DiskFile::reattach() {
-  if (opened_.session->attached()) return kOk;
+  if (!unanswered_.empty() || opened_.session->is_alive()) return kOk;
   if (may_hold_locks_ || opening().exclusion != ZSYS_VAL_OPENEXCL_SHARED) return kPathDown;
   const std::string folder = opened_.session->folder();
   if (const Error error = Session::connect(process_, folder, opened_.session)) return error;

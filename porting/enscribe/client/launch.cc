@@ -103,7 +103,8 @@ Error make_private_folder(const std::string& folder) {
   if (stat(folder.c_str(), &status) != 0) return error_of_errno(errno);
   if (!S_ISDIR(status.st_mode)) return kBadFile;
   // A copy that has lost its mode is still the user's, unless others could have changed it.
-  if (status.st_uid != geteuid() || (status.st_mode & S_IWOTH) != 0) return kSecurityViolation;
+  if (status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+    return kSecurityViolation;
   const bool is_private = (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
   return is_private || chmod(folder.c_str(), S_IRWXU) == 0 ? kOk : kSecurityViolation;
 }

@@ -34,6 +34,12 @@ Session::Session(Process& process, std::string folder)
 
 const std::shared_ptr<Session>& Session::latest() { return latest_session(); }
 
+// A busy session saves the system call: its next reply will show.
+bool Session::is_alive() const {
+  constexpr guardian::Time kMillisecond = 1'000'000;
+  return attached() && (guardian::arrival_time() - latest_sent_ < kMillisecond || !has_hung_up());
+}
+
 bool Session::has_store() {
   const std::string store = store_folder().append("/").append(kStoreFile);
   const auto may_exist = [](const std::string& path) {
@@ -51,7 +57,7 @@ Error Session::connect(Process& process, std::shared_ptr<Session>& session) {
 Error Session::connect(Process& process, const std::string& folder,
                        std::shared_ptr<Session>& session) {
   std::shared_ptr<Session>& latest = latest_session();
-  if (latest && latest->folder_ == folder && latest->attached() && !latest->has_hung_up()) {
+  if (latest && latest->folder_ == folder && latest->is_alive()) {
     session = latest;
     return kOk;
   }
@@ -100,12 +106,13 @@ std::uint32_t Session::send(const DiskRequest& request, OnReply on_reply) {
     return 0;
   }
   const std::string_view bytes = encode(outgoing_, request);
+  latest_sent_ = guardian::arrival_time();
   if (++latest_id_ == 0) ++latest_id_;
   if (on_reply) unanswered_[latest_id_] = std::move(on_reply);
   Link::send({.kind = Kind::kWriteRead,
               .id = latest_id_,
               .count = guardian::kMaxLargeCount,
-              .sent = guardian::arrival_time()},
+              .sent = latest_sent_},
              bytes);
   return latest_id_;
 }
@@ -148,8 +155,10 @@ Error Session::call(const DiskRequest& request, DiskReply& reply) {
 
 bool Session::on_frame(const guardian::Frame& frame, guardian::Payload payload) {
   if (frame.kind != Kind::kReply) return false;
-  // A refusal by the message system has no text.
   if (frame.length == 0) {
+    // The request was refused unread, and may have been a close or an abort. Ending the session
+    // makes sure that nothing of this process's is left.
+    if (frame.id != 0) return false;
     reply_ = {};
   } else if (!decode(payload.view(), reply_)) {
     return on_other_version(0), false;

@@ -36,8 +36,8 @@ class Session final : private guardian::Link {
 
   Session(Process& process, std::string folder);
 
-  using Link::attached;
-  using Link::has_hung_up;
+  // Whether the disk process is still there, even if nothing has been watching.
+  [[nodiscard]] bool is_alive() const;
   [[nodiscard]] const std::string& folder() const { return folder_; }
   std::uint32_t new_open_number() { return ++opens_; }
 
@@ -67,6 +67,7 @@ class Session final : private guardian::Link {
   std::map<std::uint32_t, OnReply> unanswered_;
   std::uint32_t latest_id_ = 0;
   std::uint32_t opens_ = 0;
+  guardian::Time latest_sent_ = 0;
   Error failure_ = kPathDown;
   std::string outgoing_;
   DiskReply reply_;

@@ -2,8 +2,11 @@
 
 #include <threadimp.h>
 
+#include <algorithm>
 #include <map>
 #include <memory>
+#include <new>
+#include <optional>
 
 namespace enscribe {
 
@@ -53,10 +56,13 @@ DiskRequest abort_request(TransactionId id, Error cause) {
   return {.verb = Verb::kAbort, .transaction = id, .data = encoded(cause)};
 }
 
-// The disk process alone knew of its changes.
-bool is_lost(const Begun& entry) {
-  return !entry.session->attached() || entry.session->has_hung_up();
+// It repeats a doom, so that a commit never depends on an earlier abort having arrived.
+DiskRequest end_request(const Begun& entry) {
+  return {.verb = Verb::kEnd, .transaction = entry.id, .data = encoded(entry.part->is_doomed)};
 }
+
+// The disk process alone knew of its changes.
+bool is_lost(const Begun& entry) { return !entry.session->is_alive(); }
 
 Error outcome_of(Error error) { return error == kPathDown ? kOutcomeUnknown : error; }
 
@@ -92,15 +98,68 @@ class TransactionFile final : public guardian::File {
     File::set_mode(mode);
   }
 
+  // A thread that waits here by name has claimed its ending, so no other can then take it.
+  Position oldest() override {
+    const auto found = std::ranges::find_if(
+        operations(), [&](const Operation& operation) { return is_for_caller(operation); });
+    if (found != operations().end() && caller() != kNoThread) {
+      if (const auto ending = endings_.find(&*found); ending != endings_.end()) {
+        ending->second.is_claimed = true;
+      }
+    }
+    return found;
+  }
+
  private:
+  // Tells apart the parked threads that have ever ended a transaction.
+  using ThreadMark = std::uintptr_t;
+  static constexpr ThreadMark kNoThread = 0;
+
   struct Ending {
     TransactionId id;
     std::shared_ptr<Session> session;
-    ThreadImp* thread;
+    ThreadMark thread;
+    bool is_claimed = false;
   };
 
-  [[nodiscard]] ThreadImp* caller() const {
-    return process_.events.parks_threads() ? Thread_Current() : nullptr;
+  [[nodiscard]] bool is_parked_thread() const {
+    return process_.events.parks_threads() && Thread_Current() != nullptr;
+  }
+
+  [[nodiscard]] ThreadMark caller() const {
+    return key_ && is_parked_thread() ? reinterpret_cast<ThreadMark>(Thread_Data_Get(*key_))
+                                      : kNoThread;
+  }
+
+  ThreadMark marked_caller() {
+    static ThreadMark latest = kNoThread;
+    if (!is_parked_thread() || caller() != kNoThread) return caller();
+    if (Thread_Key key = 0; !key_ && threadimp::sched::create_key(&key, on_thread_end) == 0) {
+      key_ = key;
+    }
+    if (!key_ || Thread_Data_Set(*key_, reinterpret_cast<void*>(++latest)) != 0) {
+      throw std::bad_alloc();
+    }
+    return latest;
+  }
+
+  static void on_thread_end(void* mark) {
+    TransactionFile* file = manager().file;
+    if (file == nullptr) return;
+    for (auto& [operation, ending] : file->endings_) {
+      if (ending.thread == reinterpret_cast<ThreadMark>(mark) &&
+          std::exchange(ending.is_claimed, false)) {
+        file->announce();
+      }
+    }
+  }
+
+  // One who ends transactions must never mistake another's outcome for its own.
+  [[nodiscard]] bool is_for_caller(const Operation& operation) const {
+    const auto found = endings_.find(&operation);
+    if (found == endings_.end()) return true;  // The open.
+    const ThreadMark thread = caller();
+    return thread != kNoThread ? found->second.thread == thread : !found->second.is_claimed;
   }
 
   Error admit(const guardian::Request& /*request*/) override {
@@ -109,21 +168,19 @@ class TransactionFile final : public guardian::File {
 
   void begin(Operation& operation) override {
     Begun& entry = manager().begun.at(tag_to_end_);
+    const ThreadMark thread = marked_caller();
+    endings_[&operation] = {entry.id, entry.session, thread};
     entry.is_ending = true;
-    endings_[&operation] = {entry.id, entry.session, caller()};
-    ++endings_of_[caller()];
     if (is_lost(entry)) return settle(operation, kAbortedByFailure);
-    operation.id = entry.session->send({.verb = Verb::kEnd, .transaction = entry.id},
+    operation.id = entry.session->send(end_request(entry),
                                        [this, &operation](Error error, DiskReply& /*reply*/) {
                                          settle(operation, outcome_of(error));
                                        });
     entry.session->watch();
   }
 
-  // A parked thread that has ended a transaction waits for that one, and not for another's.
   bool is_finished(const Operation& operation) override {
-    if (!operation.done || operation.action == guardian::Action::kOpen) return operation.done;
-    return !endings_of_.contains(caller()) || endings_.at(&operation).thread == caller();
+    return operation.done && is_for_caller(operation);
   }
 
   guardian::Completion finish(Operation& operation) override {
@@ -137,7 +194,6 @@ class TransactionFile final : public guardian::File {
     if (!found) return;
     const Ending& ending = found.mapped();
     if (!operation.done) ending.session->abandon(operation.id, false);
-    if (--endings_of_[ending.thread] == 0) endings_of_.erase(ending.thread);
     manager().free(ending.id);
   }
 
@@ -152,9 +208,10 @@ class TransactionFile final : public guardian::File {
     manager().file = nullptr;
   }
 
+  static inline std::optional<Thread_Key> key_;
+
   std::int32_t tag_to_end_ = 0;
   std::map<const Operation*, Ending> endings_;
-  std::map<ThreadImp*, int> endings_of_;
 };
 
 }  // namespace
@@ -207,15 +264,13 @@ Error end_transaction(Process& process) {
   if (entry == nullptr) return kBadTransaction;
   if (entry->is_ending) return kTransactionEnding;
   if (entry->part->requests > 0) return kTransactionBusy;
-  // Guardian has sent the abort already, unless memory was short.
-  if (entry->part->is_doomed) entry->session->send(abort_request(id, kAbortedByFailure));
   if (all.file != nullptr && all.file->is_nowait()) return all.file->start_ending(all.tags.at(id));
   entry->is_ending = true;
   const std::shared_ptr<Session> session = entry->session;
   const Error error = guardian::guarded(kOutcomeUnknown, [&] {
     DiskReply reply;
     if (is_lost(*entry)) return kAbortedByFailure;
-    return outcome_of(session->call({.verb = Verb::kEnd, .transaction = id}, reply));
+    return outcome_of(session->call(end_request(*entry), reply));
   });
   all.free(id);
   process.callers.set_transaction(0);

@@ -146,11 +146,17 @@ Error Catalog::purge(const std::string& name) {
 }
 
 void Catalog::discard_temporary(const std::string& name) {
+  if (name.find('#') == std::string::npos) return;
   try {
-    if (name.find('#') != std::string::npos) purge(name);
+    if (purge(name) != kInUse || !find(name)->uses.empty()) return;
   } catch (const StoreFailure& failure) {
     logged(failure);
   }
+  leftovers_.insert(name);
+}
+
+void Catalog::discard_leftovers() {
+  for (const std::string& name : std::exchange(leftovers_, {})) discard_temporary(name);
 }
 
 Error Catalog::alter(const std::string& name, const Attributes& wanted) {

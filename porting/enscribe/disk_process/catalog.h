@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -48,14 +49,17 @@ class Catalog {
   Error open(Open& open, const OpenArguments& arguments);
   void close(Open& open);
 
-  // It is purged unless it is open. A failure is only logged.
+  // It is purged unless it is open. If a transaction's locks or a failure prevent that, it is a
+  // leftover, to be tried again.
   void discard_temporary(const std::string& name);
+  void discard_leftovers();
 
  private:
   std::uint32_t unused_number();
 
   Store& store_;
   std::map<std::string, std::weak_ptr<File>> in_memory_;
+  std::set<std::string> leftovers_;
   std::uint32_t latest_number_ = 0;
   int latest_temporary_ = 0;
 };

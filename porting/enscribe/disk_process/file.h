@@ -81,7 +81,6 @@ class File {
 
   [[nodiscard]] const Attributes& attributes() const { return label.attributes; }
   [[nodiscard]] bool is(Structure structure) const { return attributes().structure == structure; }
-  [[nodiscard]] bool is_temporary() const { return name.find('#') != std::string::npos; }
   [[nodiscard]] Description description() const;
 
   std::optional<std::string> find(std::string_view key);

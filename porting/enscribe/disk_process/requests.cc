@@ -21,6 +21,11 @@ void Requests::end(Session& session) {
   for (const std::string& name : session.temporary_files) catalog_.discard_temporary(name);
 }
 
+void Requests::tidy(std::int64_t age_limit) {
+  transactions_.abort_older_than(age_limit);
+  catalog_.discard_leftovers();
+}
+
 Error Requests::durable(Error error) {
   if (error == kOk) transactions_.sync();
   return error;
@@ -102,11 +107,14 @@ Error Requests::by_name(Session& session, const DiskRequest& request, DiskReply&
 
 Error Requests::on_transaction(Session& session, const DiskRequest& request, DiskReply& reply) {
   Error cause = kOk;
+  bool is_doomed = false;
   switch (request.verb) {
     case Verb::kBegin:
       reply.data = encoded(transactions_.begin(session.client));
       return kOk;
     case Verb::kEnd:
+      if (!decode(request.data, is_doomed)) return kBadValue;
+      if (is_doomed) transactions_.abort(request.transaction, kAbortedByFailure, session.client);
       return transactions_.end(request.transaction, session.client);
     case Verb::kAbort:
       if (!decode(request.data, cause) || cause == kOk) return kBadValue;

@@ -33,7 +33,8 @@ class Requests {
   // The client has gone.
   void end(Session& session);
 
-  Transactions& transactions() { return transactions_; }
+  // Aborts the transactions that are older than so many microseconds, and purges leftovers.
+  void tidy(std::int64_t age_limit);
 
  private:
   Error on_open(Session& session, Call& call, const DiskRequest& request, DiskReply& reply);

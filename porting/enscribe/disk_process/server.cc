@@ -43,7 +43,7 @@ void Server::run(std::int64_t age_limit) {
   for (int idle_ticks = 0; idle_ticks < kIdleTicks;) {
     const std::uint64_t before = arrivals_;
     Thread_Sleep(kTickMicroseconds);
-    requests_.transactions().abort_older_than(age_limit);
+    requests_.tidy(age_limit);
     idle_ticks = sessions_.empty() && unanswered_ == 0 && arrivals_ == before ? idle_ticks + 1 : 0;
   }
 }

@@ -247,6 +247,10 @@ Error Access::truncate(std::int64_t end) {
   if (end < 0) return kOk;  // The next-record pointer says to append.
   if (end > 0 && !file_.has_room({end})) return kFileFull;
   std::vector<std::shared_ptr<File>> files = open_.key_files;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    // A key file that is there, but did not open, would keep its entries.
+    if (!files[i] && store_.find(stored_key(0, file_.attributes().key_files[i]))) return kBadKey;
+  }
   std::erase(files, nullptr);
   files.push_back(open_.file);
   for (const std::shared_ptr<File>& file : files) {

@@ -63,8 +63,8 @@ enum class Verb : std::uint8_t {
   kBackUp,       // Path
 
   // On DiskRequest::transaction.
-  kBegin,  // -> its id
-  kEnd,
+  kBegin,   // -> its id
+  kEnd,     // Whether it is doomed
   kAbort,   // The cause
   kCheck,   // Gives the cause, if it has been aborted.
   kStatus,  // -> TransactionState

@@ -63,17 +63,18 @@ Status Await::one_file(File& file, Time deadline) const {
   if (!file.is_nowait()) return kWaitedFile;
   std::list<Operation>& operations = file.operations();
   const auto is_hopeless = [&] {
-    return operations.empty() || (operations.front().is_xl && !with_xl);
+    const auto oldest = file.oldest();
+    return oldest == operations.end() || (oldest->is_xl && !with_xl);
   };
   const Error error = process.events.wait_afresh(&file.waiters(), deadline, [&] {
     return is_hopeless() || file.completable() != operations.end();
   });
   if (file.is_closed()) return kNotOpen;
-  if (is_hopeless()) return operations.empty() ? kNothingOutstanding : kNotAllowed;
+  if (is_hopeless()) return file.oldest() == operations.end() ? kNothingOutstanding : kNotAllowed;
   if (error == kOk) return file.completable()->is_xl && !with_xl ? kNotAllowed : complete(file);
   if (error == kTimedOut && deadline != 0) {
-    if (!describe(operations.front())) return kOutOfBounds;
-    file.cancel(operations.begin());
+    if (!describe(*file.oldest())) return kOutOfBounds;
+    file.cancel(file.oldest());
   }
   return error;
 }
@@ -110,7 +111,7 @@ Status cancel(const char* call, Guardian_Value filenum, std::int64_t tag) {
   return with_file(enter(call), filenum, [&](File& file) {
     if (!file.is_nowait()) return kWaitedFile;
     std::list<Operation>& operations = file.operations();
-    auto operation = operations.begin();
+    auto operation = tag != 0 ? operations.begin() : file.oldest();
     while (operation != operations.end() && tag != 0 && operation->tag != tag) ++operation;
     if (operation == operations.end()) return kNothingOutstanding;
     file.cancel(operation);

@@ -88,6 +88,9 @@ class File {
   Error start(const Request& request);
   std::list<Operation>& operations() { return operations_; }
 
+  // The oldest that a caller who names this file may complete or cancel, or the end of the list.
+  virtual Position oldest() { return operations_.begin(); }
+
   // The one that AWAITIOX would complete now, or the end of the list.
   Position completable();
   Completion complete(Position operation);

@@ -122,6 +122,9 @@ DISK_SCENARIO(a_missing_key_file_is_a_warning) {
   EXPECT_EQ(position(file, "NO", 0, kRegion), 46);
   EXPECT_EQ(put(file, "AAANO"), 46);
   EXPECT_EQ(put(file, "AAA  "), 0);
+  EXPECT_EQ(CONTROL(file, 20), CCE);
+  EXPECT_EQ(create("PARTS0", kKeySequenced, 0, 16, 16), 0);
+  EXPECT_STATUS(CONTROL(file, 20), CCL, file, 46);
 }
 
 DISK_SCENARIO(each_lock_mode_meets_a_lock_in_its_own_way) {
@@ -472,7 +475,7 @@ DISK_SCENARIO(the_store_is_its_users_alone) {
   const auto open_in_child = [] {
     return scenario::exit_status(scenario::spawn(nullptr, [] { _exit(-scenario::open("PARTS")); }));
   };
-  EXPECT_EQ(chmod(folder.c_str(), 0777), 0);
+  EXPECT_EQ(chmod(folder.c_str(), 0770), 0);
   EXPECT_EQ(open_in_child(), 48);
   EXPECT_EQ(chmod(folder.c_str(), 0700), 0);
   // Only root can give a folder away, and not in every sandbox.

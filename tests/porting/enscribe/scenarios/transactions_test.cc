@@ -335,6 +335,61 @@ DISK_SCENARIO(each_parked_thread_has_its_own) {
   EXPECT_EQ(find(file, "AAA")[4], 'O' + (3 * kThreads / 2));
 }
 
+DISK_SCENARIO(a_thread_never_gets_another_threads_outcome) {
+  open_parts(kAudited);
+  EXPECT_EQ(Guardian_Park_Threads(), 0);
+  static short tfile;
+  static short file;
+  static int tags[3];
+  static int ended;
+  tfile = scenario::open("$TMP", 3);
+  file = scenario::open("PARTS");
+  for (int& tag : tags) {
+    EXPECT(BEGINTRANSACTION(&tag) == 0 && put(file, std::to_string(tag).append("XXNO")) == 0);
+  }
+  enum { kWaits, kCancels, kIsLate };
+  const auto end = [](intptr_t role, intptr_t, intptr_t) {
+    EXPECT(RESUMETRANSACTION(tags[role]) == 0 && ENDTRANSACTION() == 0);
+    if (role == kWaits) EXPECT_EQ(await(tfile).tag, tags[role]);
+    if (role == kCancels) EXPECT_EQ(CANCEL(tfile), CCE);
+    if (role == kIsLate) ++ended, Thread_Suspend();
+    EXPECT_EQ(await(tfile).error, 26);
+  };
+  ThreadImp* late = nullptr;
+  for (const int role : {kWaits, kCancels, kIsLate}) late = Thread_Create(end, role, 0, 0);
+  while (ended == 0) Thread_Sleep(100);
+  // A dispatcher gets only the ending that its thread has not asked for.
+  EXPECT_EQ(await().tag, tags[kIsLate]);
+  Thread_Ready(late);
+  EXPECT_EQ(Thread_Run(), 0);
+}
+
+DISK_SCENARIO(a_temporary_file_goes_when_its_last_transaction_has) {
+  char name[40] = "$DATA";
+  short length = 5;
+  EXPECT_EQ(FILE_CREATE_(name, sizeof(name), &length, , , , , kRelative, kAudited), 0);
+  const short file = scenario::open({name, static_cast<std::size_t>(length)});
+  EXPECT(BEGINTRANSACTION() == 0 && put(file, "a") == 0 && FILE_CLOSE_(file) == 0);
+  EXPECT(FILE_GETINFOBYNAME_(name, length) == 0 && ENDTRANSACTION() == 0);
+  while (FILE_GETINFOBYNAME_(name, length) != 11) usleep(10'000);
+}
+
+DISK_SCENARIO(a_damaged_log_is_not_taken_for_a_short_one) {
+  const pid_t writer = scenario::spawn(nullptr, [] {
+    open_parts(kAudited);
+    EXPECT_EQ(kill(disk_process(), SIGKILL), 0);
+  });
+  EXPECT_EQ(scenario::exit_status(writer), 0);
+  await_no_disk_process();
+  const int log = ::open((root() + "/.enscribe/store-wal").c_str(), O_RDWR);
+  for (const short result : {-59, 1}) {
+    char byte = 0;
+    EXPECT(pread(log, &byte, 1, 5000) == 1 && (byte ^= 1, pwrite(log, &byte, 1, 5000)) == 1);
+    EXPECT_EQ(scenario::open("PARTS"), result);
+  }
+  EXPECT_TEXT(reads(1), "AAA ABA ABB ABC ACA");
+}
+
 DISK_SCENARIO(opens_outlive_the_disk_process_unless_they_held_something) {
   const short file = open_parts(kAudited);
   EXPECT_EQ(create("PLAIN", kRelative), 0);
@@ -343,7 +398,7 @@ DISK_SCENARIO(opens_outlive_the_disk_process_unless_they_held_something) {
   EXPECT(BEGINTRANSACTION() == 0 && put(file, "NEWNO") == 0);
   EXPECT_EQ(kill(disk_process(), SIGKILL), 0);
   await_no_disk_process();
-  EXPECT_EQ(put(file, "TWONO"), 201);
+  usleep(2000);  // Only a client that has been idle looks before it sends.
   EXPECT_EQ(put(file, "TWONO"), 78);
   EXPECT_EQ(ENDTRANSACTION(), 90);
   EXPECT_TEXT(reads(file, "AC"), "ACA");

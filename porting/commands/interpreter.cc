@@ -33,7 +33,7 @@ int Interpreter::run(const std::vector<std::string>& words) {
     for (const std::string& word : words) line << word << ' ';
     run_all(line, "command line", false);
   }
-  if (std::cout.flush()) return has_failed_ ? 1 : 0;
+  if (std::cout.flush()) return has_failed_ || has_passed_failure_ ? 1 : 0;
   std::cerr << name_ << ": error: cannot write to standard output\n";
   return 1;
 }
@@ -62,10 +62,13 @@ void Interpreter::run_all(std::istream& input, const std::string& source, bool i
         std::cerr << source << ':' << (command ? command->line() : reader.line()) << ": ";
       std::cerr << "error: " << error.what() << '\n';
       has_failed_ = is_typed || errors_allowed_ == 0;
-      if (!has_failed_) --errors_allowed_;
+      if (!has_failed_) {
+        --errors_allowed_;
+        has_passed_failure_ = true;
+      }
     }
     // A failure ends the OBEY files, but not the session at a terminal.
-    if (is_typed) has_failed_ = false;
+    if (is_typed) has_failed_ = has_passed_failure_ = false;
   }
 }
 

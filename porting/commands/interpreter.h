@@ -28,10 +28,10 @@ class Interpreter {
   Interpreter(std::string name, Comments comments, std::string prompt, Handler handler);
 
   // Runs the words, joined by blanks, or standard input if there are none. The result is the exit
-  // status: 1 if a failure ended the run or stdout could not be written, and else 0.
+  // status: 1 if a command failed, other than at a terminal, or stdout could not be written.
   int run(const std::vector<std::string>& words);
 
-  // From now on, so many commands may fail.
+  // From now on, the run goes on after so many failures.
   void allow_errors(std::int64_t count) { errors_allowed_ = count; }
 
   // Ends the run after this command, as EXIT does.
@@ -54,6 +54,7 @@ class Interpreter {
   int depth_ = 0;
   bool has_stopped_ = false;
   bool has_failed_ = false;
+  bool has_passed_failure_ = false;
 };
 
 // The Linux path of a text or program file. A name with a / is one already; any other is a Guardian

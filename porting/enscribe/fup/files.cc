@@ -109,7 +109,12 @@ void load_alternate_file(Command& command) {
     const std::string made = make(name, key_file_attributes(data.attributes, number));
     std::cout << "Created " << made << '\n';
   }
-  check(load_key_file(data.name, number), "load", name);
+  const int error = load_key_file(data.name, number);
+  if (error == guardian::kKeyFileNotOpened) {
+    throw Failure(name + " has the wrong type or lengths for the keys of " + data.name +
+                  "; PURGE it, and LOADALTFILE will make it anew");
+  }
+  check(error, "load", name);
   std::cout << "Loaded " << name << '\n';
 }
 

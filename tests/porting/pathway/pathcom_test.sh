@@ -132,6 +132,7 @@ refused 'ADD SERVER B, LIKE SUM, MAXSERVERS 4' "MAXSERVERPROCESSES"
 refused 'ADD SERVER B, LIKE SUM; ADD SERVER C, LIKE B' "MAXSERVERCLASSES"
 fails 1 "standard input:4: error: there is no server class X" \
   pathcom <<<$'ERRORS 1\nTHAW B\nDELETE SERVER (B)\nSTART X\nDELETE SPARE-2'
+fails 1 "RUNNING" pathcom <<<$'ERRORS\nNONSENSE\nSTATUS PATHWAY'
 same() { diff info <(pathcom 'INFO SERVER *; INFO PATHWAY'); }
 same
 

@@ -131,7 +131,7 @@ def test_obey_and_allow(system):
     (system.root / "data/work/inner").write_text("CREATE A\nSET REC 1, &\n  X\nCREATE B\n")
     assert system.refusal("OBEY inner\nCREATE C").startswith("nonstop-fup: inner:3: error: ")
     assert names(system, "?") == ["$DATA.WORK.A"]
-    assert system.run(FUP, "ALLOW 2 SEVERE ERRORS; OBEY INNER; EXIT; CREATE C").returncode == 0
+    assert system.run(FUP, "ALLOW 2 SEVERE ERRORS; OBEY INNER; EXIT; CREATE C").returncode == 1
     assert names(system, "?") == ["$DATA.WORK.A", "$DATA.WORK.B"]
     assert system.refusal("ALLOW 1 ERRORS; X; Y; Z").count("\n") == 2
     (system.folder / "loop").write_text("OBEY ./loop")
@@ -172,6 +172,13 @@ def test_alter_adds_and_deletes_keys(parts):
                                                "ALTFILE (0, $DATA.WORK.PARTS1)"]
     assert " 0A " in parts.fup("INFO PARTS1")
     assert parts.client().do("open PARTS", "altkey TH C").call("read") == "0 ABCEA"
+
+
+def test_a_longer_key_needs_a_new_key_file(parts):
+    parts.fup('ALTER PARTS, ALTKEY ("LG", KEYLEN 3)')
+    assert "PURGE it" in parts.refusal("LOADALTFILE 0, PARTS")
+    parts.fup("PURGE PARTS0!; LOADALTFILE 0, PARTS")
+    assert parts.records("PARTS0", "COUNT 1") == ["LGAAAAAA"]
 
 
 def test_copy_adds_and_stops_at_a_bad_record(parts):

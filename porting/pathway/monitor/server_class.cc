@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <threadimp/threadimp.hpp>
+#include <utility>
 
 #include "porting/pathway/monitor/log.h"
 
@@ -137,10 +138,11 @@ bool ServerClass::expects_vacancy() const {
   });
 }
 
-// The static server with the fewest links; else a dynamic one that has room; else a new one.
+// The static server with the fewest links; else a dynamic one that has room; else a new one. Slots
+// that have failed come last, and take turns.
 ServerClass::Slot* ServerClass::slot_for_link(bool may_be_dynamic) {
   Slot* best = nullptr;
-  int best_cost = INT32_MAX;
+  int best_cost = 0;
   for (std::size_t i = 0; i < (may_be_dynamic ? slots_.size() : static_count_); ++i) {
     const Server* server = slots_[i].server.get();
     if (server != nullptr && (server->state >= Server::kPending || server->is_unwanted ||
@@ -151,7 +153,8 @@ ServerClass::Slot* ServerClass::slot_for_link(bool may_be_dynamic) {
     const int cost = (server == nullptr ? 1 : 0) + (i >= static_count_  ? kDynamic
                                                     : server != nullptr ? 2 * server->links
                                                                         : 0);
-    if (cost < best_cost) {
+    if (best == nullptr ||
+        std::pair(slots_[i].failed_at, cost) < std::pair(best->failed_at, best_cost)) {
       best = &slots_[i];
       best_cost = cost;
     }
@@ -165,9 +168,9 @@ bool ServerClass::seek_link(bool may_be_dynamic) {
   if (slot == nullptr) return false;
   try {
     if (!slot->server) create(*slot);
-    threadimp::spawn(&ServerClass::open_link, shared_from_this(), slot->server);
+    threadimp::spawn(&ServerClass::open_link, shared_from_this(), slot, slot->server);
   } catch (const std::exception&) {
-    give_up_link({FEScServerCreationFailure});
+    give_up_link(*slot, {FEScServerCreationFailure});
     return true;
   }
   if (slot->server->links++ == 0) slot->server->since = time_now();
@@ -175,13 +178,14 @@ bool ServerClass::seek_link(bool may_be_dynamic) {
   return true;
 }
 
-void ServerClass::open_link(const std::shared_ptr<Server>& server) {
+void ServerClass::open_link(Slot* slot, const std::shared_ptr<Server>& server) {
   await(kNever, [&] { return server->state != Server::kStarting; });
   auto link = std::make_unique<Link>(process_, server);
   const Error error = server->state == Server::kRunning ? link->open() : guardian::kPathDown;
   --links_opening_;
   if (error == kOk) {
     server->has_had_link = true;
+    slot->failed_at = 0;
     put_back(std::move(link), true);
     return dispatch();
   }
@@ -189,20 +193,26 @@ void ServerClass::open_link(const std::shared_ptr<Server>& server) {
   if (!means_death(error)) {
     report(*server, "cannot be opened: " + error_text(error));
     if (server->has_had_link) server->most_links = std::max(server->links, 1);
-    give_up_link({FEScServerLinkConnect, error});
+    give_up_link(*slot, {FEScServerLinkConnect, error});
   } else if (server->state < Server::kPending) {
     retire(*server);
   }
   // One that has served has merely ended, and another may be tried.
-  if (means_death(error) && !server->has_had_link) give_up_link({FEScServerCreationFailure});
+  if (means_death(error) && !server->has_had_link) {
+    give_up_link(*slot, {FEScServerCreationFailure});
+  }
   retire_if_unlinked(*server);
   dispatch();
 }
 
-void ServerClass::give_up_link(guardian::SendInfo failure) {
-  failed_at_ = time_now();
-  const auto is_linked = [](const Slot& slot) {
-    return slot.server && slot.server->has_had_link && slot.server->state == Server::kRunning;
+void ServerClass::give_up_link(Slot& slot, guardian::SendInfo failure) {
+  slot.failed_at = failed_at_ = time_now();
+  // The fault may lie in this slot's own PROCESS setting. Slots without one are all alike.
+  const Slot* next = slot_for_link(true);
+  const bool has_setting = &slot - slots_.data() < std::ssize(definition_.all("PROCESS"));
+  if (has_setting && next != nullptr && next->failed_at == 0) return;
+  const auto is_linked = [](const Slot& each) {
+    return each.server && each.server->has_had_link && each.server->state == Server::kRunning;
   };
   if (!waiting_.empty() && std::ranges::none_of(slots_, is_linked)) fail_first(failure);
 }

@@ -33,6 +33,7 @@ class ServerClass : public std::enable_shared_from_this<ServerClass> {
     std::string last_end;
     int restarts = 0;  // Since `counted_from`.
     Time counted_from = 0;
+    Time failed_at = 0;  // When it last gave no link. 0 if it has given one since.
   };
 
   ServerClass(guardian::Process& process, std::string name, Definition definition);
@@ -91,11 +92,11 @@ class ServerClass : public std::enable_shared_from_this<ServerClass> {
   [[nodiscard]] bool has_links() const;
   [[nodiscard]] bool expects_vacancy() const;
   void fail_first(guardian::SendInfo failure);
-  void give_up_link(guardian::SendInfo failure);
+  void give_up_link(Slot& slot, guardian::SendInfo failure);
 
   void create(Slot& slot);
   void send_startup(const std::shared_ptr<Server>& server, const guardian::Startup& startup);
-  void open_link(const std::shared_ptr<Server>& server);
+  void open_link(Slot* slot, const std::shared_ptr<Server>& server);
   void put_back(std::unique_ptr<Link> link, bool is_sound);
   void retire_if_unlinked(Server& server);
   void retire(Server& server);

@@ -404,6 +404,13 @@ SCENARIO(no_server_can_be_had) {
   for (int i = 0; i < 5; ++i) EXPECT_FAILURE(await().error, 916, 0);
 }
 
+SCENARIO(a_server_whose_name_is_taken_leaves_the_work_to_the_others) {
+  const Monitor monitor("MAXSERVERS 2, NUMSTATIC 2, PROCESS $SELF, PROCESS $FREE");
+  open_self(1, 5);
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(send("x"), 0);
+  EXPECT_TEXT(pathcom("STATUS SERVER S, DETAIL"), "FREE .*RUNNING");
+}
+
 SCENARIO(a_server_ends_and_the_log_says_why) {
   const Monitor monitor;
   EXPECT_FAILURE(send("exit 3"), 904, 201);

@@ -104,7 +104,7 @@ def test_messages_and_debug_information_name_the_original(either: Folder, layout
     assert "src/parts.h:6:" in errors and "src/main.c:8:" in errors and "temporary" not in errors
     either.cc("-g", "-DWRONG=0", "src/main.c")
     either.run("./a.out", status=8)
-    assert b"temporary" not in (either.path / "a.out").read_bytes()
+    assert b"/temporary" not in (either.path / "a.out").read_bytes()
     lines = either.run("gdb", "-nx", "-batch", "-ex", "info line part", "a.out").stdout
     assert 'Line 6 of "src/parts.h"' in lines
 

@@ -22,7 +22,6 @@ extern "C" {
 }
 
 namespace gthread::tools {
-namespace {
 
 using internal::has;
 
@@ -64,6 +63,8 @@ struct Watcher {
 
 // Not an object with a destructor: those run before the static ones, which may still switch.
 [[gnu::tls_model("initial-exec")]] constinit thread_local Watcher* this_watcher = nullptr;
+
+namespace {
 
 // A switch must leave errno alone.
 class KeptErrno {

@@ -87,3 +87,14 @@ def test_whatever_a_header_names_in_the_archive_is_exported(module: Module) -> N
     assert declared or extends(module, MODULES["guardian"])
     missing = archived(module) - public(module)
     check_none(s.demangled for s in missing if s.name in declared and not s.is_weak)
+
+
+def test_no_initial_exec_variable_is_local_to_its_file() -> None:
+    """Gold would give it another variable's place in a client's shared library, if any code there
+    has a local thread-local variable of the general model."""
+    found = []
+    for archive in (LIBDIR / f"lib{module.full_name}.a" for module in SHARED.values()):
+        for member in run("readelf", "-rsW", archive).stdout.split("File: ")[1:]:
+            direct = set(re.findall(r"_GOTTPOFF +\w+ (\S+)", member))
+            found += direct & set(re.findall(r" TLS +LOCAL +\w+ +\w+ (\S+)", member))
+    check_none(found)

@@ -19,7 +19,6 @@
 #include "threadimp/debug/overflow.h"
 
 namespace threadimp::debug {
-namespace {
 
 using Action = struct sigaction;
 using Handler = void (*)(int, siginfo_t*, void*);
@@ -31,6 +30,8 @@ constexpr size_t kGuardBytes = 64 << 10;
 // Above its guard.
 [[gnu::tls_model("initial-exec")]] constinit thread_local char* crash_stack = nullptr;
 [[gnu::tls_model("initial-exec")]] constinit thread_local size_t crash_stack_bytes = 0;
+
+namespace {
 
 // A handler that the program installs later may pass signals on to the one that it replaced. So
 // each time that we step in front of another, it is with a new function, and no loop can form.

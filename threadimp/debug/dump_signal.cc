@@ -26,14 +26,15 @@
 #include "threadimp/scheduler/thread_data.h"
 
 namespace threadimp::debug {
-namespace {
 
 using sched::Notifier;
 
-constinit std::atomic<int> dump_fd = -1;
-
 // What the handler reads. Any other model might allocate on first use.
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<Notifier*> listener = nullptr;
+
+namespace {
+
+constinit std::atomic<int> dump_fd = -1;
 
 void dump(void* /*context*/) { Thread_Dump(dump_fd); }
 

@@ -21,7 +21,6 @@
 #include "undertaker/stack_pool.h"
 
 namespace threadimp::debug {
-namespace {
 
 using gthread::internal::Placement;
 using gthread::internal::warn;
@@ -52,9 +51,12 @@ struct Arena {
   Arena* older = nullptr;
 };
 
+[[gnu::tls_model("initial-exec")]] constinit thread_local Arena* this_arena = nullptr;
+
+namespace {
+
 // Never unlinked, since a fault on any kernel thread may be walking the list.
 constinit std::atomic<Arena*> newest_arena = nullptr;
-[[gnu::tls_model("initial-exec")]] constinit thread_local Arena* this_arena = nullptr;
 
 // As much as swapped threads would have had.
 size_t room_below(char* origin, Placement placement) {

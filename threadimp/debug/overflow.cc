@@ -20,6 +20,15 @@
 #include "undertaker/stack_pool.h"
 
 namespace threadimp::debug {
+
+struct MasterStack {
+  intptr_t low = 0;  // 0 if the program has moved to a stack of its own.
+  intptr_t high = 0;
+  size_t bytes = 0;
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local MasterStack master_stack;
+
 namespace {
 
 using internal::Scheduler;
@@ -40,14 +49,6 @@ bool is_mapped(intptr_t address) {
   errno = saved_errno;
   return result == 0;
 }
-
-struct MasterStack {
-  intptr_t low = 0;  // 0 if the program has moved to a stack of its own.
-  intptr_t high = 0;
-  size_t bytes = 0;
-};
-
-[[gnu::tls_model("initial-exec")]] constinit thread_local MasterStack master_stack;
 
 struct Fault {
   Fault(const siginfo_t& info, const ucontext_t& context)

@@ -6,16 +6,17 @@
 #include <cstdint>
 
 namespace threadimp::hooks {
-namespace {
-
-using internal::Scheduler;
-
-constinit pid_t process = 0;
 
 // Code that forks expects to be alone in the child, where the other threads would steal the
 // parent's input. So its calls block there, until it shows by a switch or a new thread that it
 // knows of the package.
 [[gnu::tls_model("initial-exec")]] constinit thread_local uint64_t activity_at_fork = 0;
+
+namespace {
+
+using internal::Scheduler;
+
+constinit pid_t process = 0;
 
 uint64_t activity_of(const Scheduler& scheduler) {
   return scheduler.switches + scheduler.counts.created;

@@ -11,7 +11,6 @@
 #include "threadimp/io/own_poller.h"
 
 namespace threadimp::hooks {
-namespace {
 
 struct Turn {
   uint64_t began_at_switch = 0;
@@ -19,6 +18,8 @@ struct Turn {
 };
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Turn turn;
+
+namespace {
 
 Thread_Key scratch_key() {
   static Thread_Key key;

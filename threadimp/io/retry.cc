@@ -10,7 +10,6 @@
 #include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::internal {
-namespace {
 
 // A yield with a poll costs about as much as one call, so this keeps it to a few per cent.
 constexpr int kCallsPerTurn = 32;
@@ -24,6 +23,8 @@ struct Turn {
 };
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Turn turn;
+
+namespace {
 
 // Returns the result of `wait`, or EBADF if Thread_Close has closed `fd` before the caller ran
 // again.

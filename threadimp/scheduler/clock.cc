@@ -3,9 +3,11 @@
 #include <algorithm>
 
 namespace threadimp::sched {
-namespace {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Deadline* replacement = nullptr;
+
+namespace {
+
 constinit thread_local int64_t grace = 0;
 constinit thread_local Deadline replaced_at = 0;
 

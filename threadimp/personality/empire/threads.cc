@@ -14,19 +14,22 @@
 #include "threadimp/personality/empire/signals.h"
 #include "threadimp/personality/empire/sleeping.h"
 
+namespace threadimp::empire {
+// After lwpInitSystem, on its kernel thread, and until a thread has a flag.
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool yields_plainly = false;
+}  // namespace threadimp::empire
+
 namespace empire = threadimp::empire;
 namespace personality = threadimp::personality;
 namespace sched = threadimp::sched;
 using empire::publication;
 using empire::ThreadTable;
+using empire::yields_plainly;
 using sched::fault;
 
 namespace {
 
 constexpr int kKnownFlags = LWP_STACKCHECK | LWP_PRINT;
-
-// After lwpInitSystem, on its kernel thread, and until a thread has a flag.
-[[gnu::tls_model("initial-exec")]] constinit thread_local bool yields_plainly = false;
 
 void set_flags(lwpProc& proc, int flags) {
   proc.flags = flags & kKnownFlags;

@@ -45,7 +45,7 @@ void add_processes(Table& table, const ServerClass& server_class) {
   constexpr const char* kStates[] = {"STARTING", "RUNNING", "PENDING"};
   const int static_count = server_class.definition().number("NUMSTATIC").value_or(0);
   int index = 0;
-  for (const auto& [server, last_end, restarts, counted_from] : server_class.slots()) {
+  for (const auto& [server, last_end, restarts, counted_from, failed_at] : server_class.slots()) {
     const bool is_static = index++ < static_count;
     if (!server && !is_static && last_end.empty()) continue;
     table.push_back({server_class.name(), server ? server->name : "-",

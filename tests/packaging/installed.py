@@ -11,6 +11,7 @@ from tools.packaging import modules
 PREFIX = Path(os.environ["INSTALLED_PREFIX"])
 LIBDIR = PREFIX / "lib"
 MODULES = {module.name: module for module in modules.declared()}
+SHARED = {name: each for name, each in MODULES.items() if each.exports or each.export_targets}
 CLIENTS = sorted((Path(__file__).parent / "clients").iterdir())
 
 

@@ -11,11 +11,10 @@ from pathlib import Path
 import pytest
 
 from tests.packaging.headers import HEADERS, include_folder
-from tests.packaging.installed import LIBDIR, MODULES, check_none, pkg_config, run
+from tests.packaging.installed import LIBDIR, MODULES, SHARED, check_none, pkg_config, run
 from tools.packaging.exports import PUBLIC_VERSION, Symbol, defined_symbols, matching, patterns
 from tools.packaging.modules import Module
 
-SHARED = {name: module for name, module in MODULES.items() if module.exports}
 each_library = pytest.mark.parametrize("module", SHARED.values(), ids=list(SHARED))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.packaging.installed import (CLIENTS, LIBDIR, MODULES, compiler_for, module_of,
+from tests.packaging.installed import (CLIENTS, LIBDIR, MODULES, SHARED, compiler_for, module_of,
                                        pkg_config, run)
 from tools.packaging.exports import defined_symbols
 
@@ -76,7 +76,7 @@ def test_a_client_of_the_primitives_links_no_scheduler(tmp_path: Path) -> None:
     assert [name for name in names if re.match("Thread_|threadimp::|undertaker::", name)] == []
 
 
-@pytest.mark.parametrize("name", [name for name, module in MODULES.items() if module.exports])
+@pytest.mark.parametrize("name", SHARED)
 def test_shared_library_asks_for_no_executable_or_shadow_stack(name: str) -> None:
     library = LIBDIR / MODULES[name].soname
     check_stack_is_not_executable(library)

@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -55,7 +54,7 @@ template <class Header>
 std::optional<Header> take_header(std::string_view& message) {
   Header header;
   if (message.size() < sizeof(header)) return std::nullopt;
-  std::memcpy(&header, message.data(), sizeof(header));
+  message.copy(reinterpret_cast<char*>(&header), sizeof(header));
   message.remove_prefix(sizeof(header));
   return header.mark == Header().mark ? std::optional(header) : std::nullopt;
 }

@@ -178,7 +178,7 @@ void check_format(std::uint32_t format) {
 }
 
 // Before SQLite sees the file: a later format may differ in anything else.
-const std::string& checked(const std::string& name) {
+std::string checked(const std::string& name) {
   if (access(name.c_str(), F_OK) != 0 && errno == ENOENT) {
     if (access((name + "-wal").c_str(), F_OK) == 0) fail_as_damaged("only its log is there");
     unlink((name + kSyncedSuffix).c_str());

@@ -333,7 +333,8 @@ def index(groups: list[Group]) -> list[str]:
 
 
 OUTPUTS: dict[str, Callable[[list[Group]], list[str]]] = {
-    output.__name__: output for output in (cextdecs, entries, extdecs0, exports, index)}
+    "cextdecs": cextdecs, "entries": entries, "extdecs0": extdecs0, "exports": exports,
+    "index": index}
 OUTPUTS.update({f"{name}_exports": partial(exports, module=name) for name in OTHER_MODULES})
 
 if __name__ == "__main__":

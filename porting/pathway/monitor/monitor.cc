@@ -29,8 +29,7 @@ constexpr int kSecondsUnopened = 30;
 class Monitor {
  public:
   Monitor(guardian::Process& process, const std::string& name, bool on_demand)
-      : process_(process),
-        receive_(*ReceiveFile::find(process)),
+      : receive_(*ReceiveFile::find(process)),
         system_(process, name),
         links_(process, receive_, system_),
         on_demand_(on_demand) {}
@@ -47,7 +46,6 @@ class Monitor {
   void end_if_done();
   [[nodiscard]] bool is_needless() const;
 
-  guardian::Process& process_;
   ReceiveFile& receive_;
   System system_;
   LinkManager links_;

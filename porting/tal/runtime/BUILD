@@ -7,6 +7,8 @@ gthread_library(
         "*.cc",
         "*.h",
     ]),
+    # The linker's --wrap does not reach into code that is optimised at link time.
+    copts = ["-fno-lto"],
     linkopts = [
         "-no-pie",
         "-Wl,-Ttext-segment=0x8000000",  # Above the selectable segments.

@@ -18,6 +18,19 @@ namespace commands {
 // Why a command failed. The interpreter adds the file and the line.
 using Error = std::runtime_error;
 
+// Gives every item its turn, and then throws what went wrong with any.
+void try_each(const auto& items, const auto& action) {
+  std::string failures;
+  for (const auto& item : items) {
+    try {
+      action(item);
+    } catch (const Error& error) {
+      failures.append(failures.empty() ? "" : "; ").append(error.what());
+    }
+  }
+  if (!failures.empty()) throw Error(failures);
+}
+
 struct Token {
   // A mark is one of , ( ) !
   enum Kind : char { kWord, kString, kMark };

@@ -12,7 +12,6 @@
 
 #include "porting/guardian/devices/defines.h"
 #include "porting/guardian/devices/volumes.h"
-#include "porting/guardian/utilities/file_name.h"
 
 namespace commands {
 
@@ -75,7 +74,7 @@ void Interpreter::run_all(std::istream& input, const std::string& source, bool i
 void Interpreter::run_one(Command& command) {
   if (command.accept("EXIT")) {
     command.expect_end();
-    stop();
+    has_stopped_ = true;
   } else if (command.accept("OBEY")) {
     const std::string file = command.text("a file name");
     command.expect_end();
@@ -97,28 +96,38 @@ void Interpreter::obey(const std::string& file) {
   --depth_;
 }
 
-std::string linux_path(const std::string& file) {
+std::string resolve_define(const std::string& file) {
   const std::optional<std::string> meant =
       file.starts_with('=') ? guardian::find_define(file) : file;
   if (!meant) throw Error("there is no DEFINE " + quote(file));
-  if (meant->find('/') != std::string::npos) return *meant;
-  const std::optional<guardian::DiskName> name = guardian::resolve_disk_name(*meant);
+  return *meant;
+}
+
+std::string linux_path(const std::string& file) {
+  std::string meant = resolve_define(file);
+  if (meant.find('/') != std::string::npos) return meant;
+  const std::optional<guardian::DiskName> name = guardian::resolve_disk_name(meant);
   if (!name) {
-    throw Error(quote(*meant) + " is not a Guardian file name; a Linux path needs a /, as in ./x");
+    throw Error(quote(meant) + " is not a Guardian file name; a Linux path needs a /, as in ./x");
   }
   return guardian::path_of(*name);
 }
 
+FileName default_subvolume() {
+  const std::optional<FileName> subvolume = guardian::default_subvolume();
+  if (!subvolume) throw Error("GUARDIAN_VOLUME is not $VOLUME.SUBVOL");
+  return *subvolume;
+}
+
 void set_default_subvolume(const std::string& text) {
   std::optional<FileName> name = guardian::parse_subvolume(upshifted(text));
-  const std::optional<FileName> defaults = guardian::default_subvolume();
-  if (!defaults) throw Error("GUARDIAN_VOLUME is not $VOLUME.SUBVOL");
+  const FileName defaults = default_subvolume();
   if (!name || name->kind != FileName::kName || !guardian::is_local(*name) ||
       name->last_level() > FileName::kSubvolume || (*name)[FileName::kSubvolume].starts_with('#')) {
     throw Error(quote(text) + " is not a volume or a subvolume of this node");
   }
   for (const int level : {FileName::kDevice, FileName::kSubvolume}) {
-    if ((*name)[level].empty()) (*name)[level] = (*defaults)[level];
+    if ((*name)[level].empty()) (*name)[level] = defaults[level];
   }
   setenv("GUARDIAN_VOLUME", name->text(FileName::kDevice, FileName::kSubvolume).c_str(), 1);
 }

@@ -18,6 +18,7 @@
 
 #include "porting/commands/command.h"
 #include "porting/commands/reader.h"
+#include "porting/guardian/utilities/file_name.h"
 
 namespace commands {
 
@@ -33,9 +34,6 @@ class Interpreter {
 
   // From now on, the run goes on after so many failures.
   void allow_errors(std::int64_t count) { errors_allowed_ = count; }
-
-  // Ends the run after this command, as EXIT does.
-  void stop() { has_stopped_ = true; }
 
   // Whether standard input is a terminal; and a question there, which Y or YES confirms.
   [[nodiscard]] bool can_ask() const;
@@ -57,9 +55,15 @@ class Interpreter {
   bool has_passed_failure_ = false;
 };
 
+// The name itself, or what its MAP DEFINE stands for. Throws if there is no such DEFINE.
+std::string resolve_define(const std::string& file);
+
 // The Linux path of a text or program file. A name with a / is one already; any other is a Guardian
 // name or a MAP DEFINE. Throws if it is malformed.
 std::string linux_path(const std::string& file);
+
+// Throws if GUARDIAN_VOLUME is malformed.
+guardian::FileName default_subvolume();
 
 // Makes "$VOL.SUB", "$VOL" or "SUB" the default of this process and its children.
 void set_default_subvolume(const std::string& text);

@@ -272,7 +272,6 @@ _cc_status Guardian_CREATE(Guardian_Address name, Guardian_Value primary_extent,
                            Guardian_Address altkey_params, Guardian_Address /*partition_params*/,
                            Guardian_Value max_extents, Guardian_Value /*buffer_size*/,
                            Guardian_Value /*open_defaults*/) {
-  constexpr int kAuditedType = 0x2000;
   constexpr int kOddOrCompressedType = 8;
   return old_call("CREATE", name, [&](std::string& text) {
     if (!are_words({primary_extent, file_code, secondary_extent, file_type, record_length,

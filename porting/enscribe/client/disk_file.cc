@@ -315,7 +315,6 @@ Error DiskFile::describe(Description& description) {
 }
 
 guardian::DiskDetails DiskFile::details() {
-  constexpr int kAuditedType = 0x2000;
   Description now;
   describe(now);
   const Attributes& file = attributes();

@@ -34,8 +34,10 @@ Error full_name(std::string_view name, std::string& full) {
 
 std::optional<std::string> linux_file(const std::string& full) {
   const std::optional<guardian::DiskName> name = guardian::parse_disk_name(full);
-  if (!name || access(guardian::path_of(*name).c_str(), F_OK) != 0) return std::nullopt;
-  return guardian::path_of(*name);
+  if (!name) return std::nullopt;
+  std::string path = guardian::path_of(*name);
+  if (access(path.c_str(), F_OK) != 0) return std::nullopt;
+  return path;
 }
 
 std::string with_node(std::string_view full) {

@@ -20,8 +20,6 @@ Error full_name(std::string_view name, std::string& full);
 // The path of the Linux file that has a full name, if there is one. It hides an Enscribe file.
 std::optional<std::string> linux_file(const std::string& full);
 
-inline bool is_temporary(std::string_view full) { return full.find('#') != std::string_view::npos; }
-
 std::string with_node(std::string_view full);
 
 // `*` stands for any characters, and `?` for one.

@@ -8,6 +8,8 @@
 #include <new>
 #include <optional>
 
+#include "porting/enscribe/client/names.h"
+
 namespace enscribe {
 
 using guardian::Operation;
@@ -82,8 +84,7 @@ void Manager::forget_parent() {
 class TransactionFile final : public guardian::File {
  public:
   TransactionFile(Process& process, const guardian::Opening& opening)
-      : File(process, std::string(guardian::kNodePrefix).append(kTransactionFileName), opening,
-             {kTransactionDevice}) {}
+      : File(process, with_node(kTransactionFileName), opening, {kTransactionDevice}) {}
 
   Error start_ending(std::int32_t tag) {
     tag_to_end_ = tag;

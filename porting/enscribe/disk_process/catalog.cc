@@ -57,11 +57,13 @@ std::shared_ptr<File> Open::key_file(const AlternateKey& key) const {
 
 Catalog::Catalog(Store& store) : store_(store) {
   // In each volume they sort first, so this looks at few other names.
-  for (std::string from; !names_from(from, 1).empty();) {
-    const std::string name = names_from(from, 1).front();
+  for (std::vector<std::string> next = names_from("", 1); !next.empty();) {
+    const std::string name = next.front();
     const std::size_t dot = name.find('.');
     discard_temporary(name);
-    from = name[dot + 1] == '#' ? after(name) : name.substr(0, dot).append(1, '.' + 1);
+    const std::string from =
+        name[dot + 1] == '#' ? after(name) : name.substr(0, dot).append(1, '.' + 1);
+    next = names_from(from, 1);
   }
 }
 
@@ -146,7 +148,7 @@ Error Catalog::purge(const std::string& name) {
 }
 
 void Catalog::discard_temporary(const std::string& name) {
-  if (name.find('#') == std::string::npos) return;
+  if (!is_temporary(name)) return;
   try {
     if (purge(name) != kInUse || !find(name)->uses.empty()) return;
   } catch (const StoreFailure& failure) {

@@ -75,7 +75,7 @@ Error Requests::by_name(Session& session, const DiskRequest& request, DiskReply&
       if (!decode(request.data, name, attributes)) return kBadValue;
       if (const Error error = catalog_.create(name, attributes)) return error;
       reply.data = name;
-      if (name.find('#') == std::string::npos) return durable(kOk);
+      if (!is_temporary(name)) return durable(kOk);
       session.temporary_files.insert(name);
       return kOk;
     case Verb::kDescribe:

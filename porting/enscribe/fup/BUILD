@@ -12,5 +12,6 @@ gthread_binary(
         "//porting/driver",
         "//porting/enscribe",
         "//porting/enscribe/client",
+        "//porting/enscribe/protocol",
     ],
 )

@@ -40,18 +40,9 @@ std::string make(std::string name, const Attributes& attributes) {
   return name;
 }
 
-// One file's failure does not keep the others from their turn.
 void for_each_file(const std::vector<std::string>& files,
                    const std::function<void(const std::string&)>& action) {
-  std::string failures;
-  for (const std::string& file : files) {
-    try {
-      action(file);
-    } catch (const Failure& failure) {
-      failures.append(failures.empty() ? "" : "; ").append(failure.what());
-    }
-  }
-  if (!failures.empty()) throw Failure(failures);
+  commands::try_each(files, action);
   if (files.empty()) std::cout << "No file matches\n";
 }
 

@@ -10,6 +10,7 @@
 #include "porting/commands/table.h"
 #include "porting/enscribe/client/catalog.h"
 #include "porting/enscribe/fup/commands.h"
+#include "porting/enscribe/protocol/codec.h"
 
 namespace enscribe::fup {
 
@@ -58,8 +59,7 @@ void print_detail(const Description& file) {
 std::string place_of(const LockInfo& lock, Structure structure) {
   if (lock.is_file_lock) return "whole file";
   if (structure == Structure::kKeySequenced) return commands::quote(lock.key);
-  std::uint64_t number = 0;
-  for (const unsigned char byte : lock.key) number = number << 8 | byte;
+  const auto number = static_cast<std::uint64_t>(key_number(lock.key));
   return (structure == Structure::kRelative ? "slot " : "address ") + to_string(number);
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "porting/enscribe/protocol/errors.h"
@@ -26,6 +27,9 @@ enum Option : std::uint16_t {
   kVerifiedWrites = 0x200,
   kSerialWrites = 0x400,
 };
+
+// What marks an audited file in the file type of old calls such as CREATE.
+constexpr int kAuditedType = 0x2000;
 
 constexpr int kPageBytes = 2048;
 constexpr int kMaxUnstructuredTransfer = 4096;
@@ -110,6 +114,8 @@ struct Description {
   bool is_open = false;
   bool is_linux_file = false;  // A text file or a program under GUARDIAN_ROOT.
 };
+
+inline bool is_temporary(std::string_view full) { return full.find('#') != std::string_view::npos; }
 
 // A lock that is held, or is waited for.
 struct LockInfo {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "porting/guardian/devices/defines.h"
+#include "porting/commands/interpreter.h"
 #include "porting/guardian/devices/volumes.h"
 #include "porting/guardian/processes/creation.h"
 #include "porting/guardian/processes/startup_messages.h"
@@ -24,18 +24,12 @@ using guardian::ascii::upshifted;
 
 // ---- Names ----
 
-FileName defaults() {
-  const std::optional<FileName> subvolume = guardian::default_subvolume();
-  if (!subvolume) throw Error("GUARDIAN_VOLUME is not $VOLUME.SUBVOL");
-  return *subvolume;
-}
-
 std::string guardian_name(const std::string& text) {
   const std::optional<FileName> name = guardian::parse_file_name(upshifted(text));
   if (!name || name->kind != FileName::kName) {
     throw Error(quote(text) + " is not a Guardian file name");
   }
-  return resolved(*name, defaults()).text(FileName::kDevice);
+  return resolved(*name, commands::default_subvolume()).text(FileName::kDevice);
 }
 
 std::string full_path(const std::string& text) {
@@ -48,10 +42,8 @@ std::string full_path(const std::string& text) {
 
 // A Linux path if it has a /, and else a Guardian name. A DEFINE stands for either.
 std::string file_name(const std::string& text) {
-  const std::optional<std::string> file =
-      text.starts_with('=') ? guardian::find_define(text) : text;
-  if (!file) throw Error("there is no DEFINE " + quote(text));
-  return file->find('/') != std::string::npos ? full_path(*file) : guardian_name(*file);
+  const std::string file = commands::resolve_define(text);
+  return file.find('/') != std::string::npos ? full_path(file) : guardian_name(file);
 }
 
 std::string logical_name(const std::string& name) {
@@ -113,7 +105,7 @@ Setting volume(Command& command) {
   std::optional<FileName> name = guardian::parse_subvolume(text);
   if (name && name->kind == FileName::kName) {
     for (const int level : {FileName::kDevice, FileName::kSubvolume}) {
-      if ((*name)[level].empty()) (*name)[level] = defaults()[level];
+      if ((*name)[level].empty()) (*name)[level] = commands::default_subvolume()[level];
     }
     const std::string whole = name->text(FileName::kDevice);
     if (guardian::parse_disk_name(whole + ".F")) return of_word(whole);

@@ -27,18 +27,9 @@ void require_stopped(const ServerClass& server_class) {
   }
 }
 
-// Gives every class its turn, and then throws what went wrong with any.
 template <class Action>
 void for_each(const Selection& classes, Action action) {
-  std::string failures;
-  for (const auto& each : classes) {
-    try {
-      action(*each);
-    } catch (const Error& error) {
-      failures.append(failures.empty() ? "" : "; ").append(error.what());
-    }
-  }
-  if (!failures.empty()) throw Error(failures);
+  commands::try_each(classes, [&](const auto& each) { action(*each); });
 }
 
 // Waits for a class's static servers to take their startup messages.
@@ -47,7 +38,7 @@ void await_start(ServerClass& server_class, Time deadline) {
     return slot.server && slot.server->state == state;
   };
   const auto& slots = server_class.slots();
-  const auto end = slots.begin() + server_class.definition().number("NUMSTATIC").value_or(0);
+  const auto end = slots.begin() + static_cast<std::ptrdiff_t>(server_class.static_count());
   server_class.await(deadline, [&] {
     return std::none_of(slots.begin(), end, [&](const auto& slot) {
       return is_in(slot, Server::kStarting) || is_in(slot, Server::kPending);

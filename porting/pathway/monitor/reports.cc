@@ -43,16 +43,17 @@ const char* state_of(const System& system) {
 
 void add_processes(Table& table, const ServerClass& server_class) {
   constexpr const char* kStates[] = {"STARTING", "RUNNING", "PENDING"};
-  const int static_count = server_class.definition().number("NUMSTATIC").value_or(0);
-  int index = 0;
-  for (const auto& [server, last_end, restarts, counted_from, failed_at] : server_class.slots()) {
-    const bool is_static = index++ < static_count;
-    if (!server && !is_static && last_end.empty()) continue;
+  std::size_t index = 0;
+  for (const ServerClass::Slot& slot : server_class.slots()) {
+    const auto& server = slot.server;
+    const bool is_static = index++ < server_class.static_count();
+    if (!server && !is_static && slot.last_end.empty()) continue;
     table.push_back({server_class.name(), server ? server->name : "-",
                      server ? to_string(guardian::pid_in(server->sequence)) : "-",
                      is_static ? "STATIC" : "DYNAMIC", server ? kStates[server->state] : "STOPPED",
                      to_string(server ? server->links : 0),
-                     to_string(server ? server->requests : 0), to_string(restarts), last_end});
+                     to_string(server ? server->requests : 0), to_string(slot.restarts),
+                     slot.last_end});
   }
 }
 

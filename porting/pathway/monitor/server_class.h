@@ -41,6 +41,7 @@ class ServerClass : public std::enable_shared_from_this<ServerClass> {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Definition& definition() const { return definition_; }
   [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
+  [[nodiscard]] std::size_t static_count() const { return static_count_; }
   [[nodiscard]] std::size_t waiting() const { return waiting_.size(); }
   [[nodiscard]] std::size_t links_in_use() const { return links_in_use_; }
   [[nodiscard]] bool is_in_use() const { return links_in_use_ > 0 || !waiting_.empty(); }

@@ -124,9 +124,7 @@ void Pathcom::define(const std::string& verb, Definition definition, Command& co
     definition.read(command, like_);
   }
   if (verb == "ADD" && definition.word("VOLUME").empty()) {
-    const std::optional<guardian::FileName> own = guardian::default_subvolume();
-    if (!own) throw Error("GUARDIAN_VOLUME is not $VOLUME.SUBVOL");
-    Command volume = command_of("VOLUME " + own->text());
+    Command volume = command_of("VOLUME " + commands::default_subvolume().text());
     definition.read(volume);
   }
   std::cout << connection().ask(verb + " SERVER " + name + ", " + definition.text());

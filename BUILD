@@ -1,6 +1,6 @@
 exports_files([
     "MODULE.bazel",
     "README.md",
-    "docs/fup.md",
-    "docs/guardian-calls.md",
+    "docs/nonstop/commands/nonstop-fup.md",
+    "docs/nonstop/reference/guardian-calls.md",
 ])

@@ -26,8 +26,8 @@ const sqlite3_io_methods& system_methods(const sqlite3_file* file) {
   return *reinterpret_cast<const Methods*>(file->pMethods)->system;
 }
 
-// docs/enscribe.md defines it. Each step can be reversed, so no change to one word goes unseen, and
-// the lanes keep the processor busy.
+// docs/nonstop/reference/enscribe.md defines it. Each step can be reversed, so no change to one
+// word goes unseen, and the lanes keep the processor busy.
 std::uint64_t checksum(const char* page, std::int64_t offset) {
   constexpr int kLanes = 7;
   constexpr int kWordBytes = sizeof(std::uint64_t);

@@ -1,4 +1,4 @@
-// The limits that docs/tal-reference.md states. Input past one is refused at once.
+// The limits that docs/nonstop/reference/tal.md states. Input past one is refused at once.
 
 #ifndef PORTING_TAL_SOURCE_LIMITS_H_
 #define PORTING_TAL_SOURCE_LIMITS_H_

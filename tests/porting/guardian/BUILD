@@ -52,7 +52,7 @@ sh_test(
     size = "small",
     srcs = ["index_test.sh"],
     data = [
-        "//:docs/guardian-calls.md",
+        "//:docs/nonstop/reference/guardian-calls.md",
         "//porting/guardian/table:index",
     ],
     tags = ["once"],

@@ -47,7 +47,7 @@ load("//tools:rules.bzl", "gthread_binary")
         "fup",
         [
             ":calls",
-            "//:docs/fup.md",
+            "//:docs/nonstop/commands/nonstop-fup.md",
         ],
         [],
     ),

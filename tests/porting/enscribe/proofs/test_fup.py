@@ -295,8 +295,8 @@ def test_backup_and_restore(parts):
 
 
 def test_the_manual_s_session(system):
-    """Each block of commands in docs/fup.md runs, and prints the block that follows it."""
-    page = Path("docs/fup.md").read_text()
+    """Each block of commands on FUP's page runs, and prints the block that follows it."""
+    page = Path("docs/nonstop/commands/nonstop-fup.md").read_text()
     examples = re.findall(r"(?s)```sh\n(.*?)```\n```text\n(.*?)```", page)
     assert examples
     system.environment["PATH"] += f":{FUP.parent}"

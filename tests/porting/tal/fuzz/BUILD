@@ -1,6 +1,6 @@
 load("//tools:rules.bzl", "gthread_binary")
 
-# docs/contributing.md says how to run it.
+# docs/contributing/guide.md says how to run it.
 gthread_binary(
     name = "translate_fuzzer",
     srcs = ["translate_fuzzer.cc"],

@@ -1,4 +1,5 @@
-/* The LWP library of the Empire game server, on the thread package. See docs/empire.md.
+/* The LWP library of the Empire game server, on the thread package.
+ * See docs/lwp/reference/empire.md.
  *
  * Threads are never preempted. Each priority is a FIFO, and a reschedule runs the head of the
  * highest. Every reschedule serves signals and sleepers; descriptors are served when no thread of

@@ -1,4 +1,4 @@
-/* The Rex lightweight process library, on the thread package. See docs/rex.md.
+/* The Rex lightweight process library, on the thread package. See docs/lwp/reference/rex.md.
  *
  * Threads are never preempted. Each priority is a FIFO, and a reschedule runs the head of the
  * highest. Sleepers and I/O handlers are served when no thread of priority 1 or more is ready.

@@ -5,6 +5,7 @@ gthread_binary(
     srcs = ["waiting.cc"],
     deps = [
         "//tests/bench:harness",
+        "//tests/bench:server_process",
         "//tests/bench/workloads:fibers",
         "//threadimp",
     ],

@@ -4,7 +4,7 @@
 //   mutex        one thread locks and unlocks
 //   spawn, join  the main thread spawns a thread that does nothing, and joins it
 //   channel      one thread sends integers and another sums them; the time is per item
-//   cores        the same between two kernel threads, each with its own scheduler
+//   cores        the same between two kernel threads, each with its own scheduler and processor
 //   memory       the growth of resident memory for each of 100,000 threads that wait for an event
 
 #include <boost/fiber/buffered_channel.hpp>
@@ -16,6 +16,7 @@
 #include <threadimp/threadimp.hpp>
 
 #include "tests/bench/harness.h"
+#include "tests/bench/server_process.h"
 #include "tests/bench/workloads/fibers.h"
 
 namespace {
@@ -24,16 +25,19 @@ namespace fibers = boost::fibers;
 
 constexpr long kItems = 200'000;
 
+// For the quickest work, and where starting a kernel thread must not count.
+constexpr long kManyItems = 2'000'000;
+
 // Boost.Fiber's buffer holds one less than its size, which is a power of two.
 constexpr size_t kCapacity = 1023;
 
 template <typename Mutex>
 double time_mutex() {
   Mutex mutex;
-  return bench::nanoseconds_per(kItems, [&] {
-    for (long round = 0; round < kItems; ++round) {
+  return bench::nanoseconds_per(kManyItems, [&] {
+    for (long round = 0; round < kManyItems; ++round) {
       const std::lock_guard lock(mutex);
-      bench::do_not_optimize(round);
+      bench::do_not_optimize(mutex);
     }
   });
 }
@@ -48,11 +52,12 @@ double time_joins(Spawn spawn) {
 constexpr auto spawn_thread = [](auto body) { return threadimp::spawn(body); };
 constexpr auto spawn_fiber = [](auto body) { return bench::pooled_fiber(body); };
 
-template <typename Channel, typename Spawn>
-double time_channel(Channel&& channel, Spawn spawn, bool across_cores = false) {
+template <bool kAcrossCores = false, typename Channel, typename Spawn>
+double time_channel(Channel&& channel, Spawn spawn) {
+  constexpr long kCount = kAcrossCores ? kManyItems : kItems;
   long sum = 0;
   const auto produce = [&] {
-    for (long item = 0; item < kItems; ++item) {
+    for (long item = 0; item < kCount; ++item) {
       if constexpr (requires { channel.send(item); }) {
         channel.send(item);
       } else {
@@ -61,20 +66,25 @@ double time_channel(Channel&& channel, Spawn spawn, bool across_cores = false) {
     }
     channel.close();
   };
-  const double time = bench::nanoseconds_per(kItems, [&] {
+  const double time = bench::nanoseconds_per(kCount, [&] {
     auto consumer = spawn([&] {
-      for (const long item : channel) sum += item;
+      long own = 0;  // `sum` may share a cache line with what the producer reads.
+      for (const long item : channel) own += item;
+      sum = own;
     });
-    const auto run_producer = [&] { spawn(produce).join(); };
     std::jthread other;
-    if (across_cores) {
-      other = std::jthread(run_producer);
+    if constexpr (kAcrossCores) {
+      bench::pin(true);
+      other = std::jthread([&] {
+        bench::pin(false);
+        spawn(produce).join();
+      });
     } else {
-      run_producer();
+      spawn(produce).join();
     }
     consumer.join();
   });
-  if (sum != kItems * (kItems - 1) / 2) throw std::logic_error("items were lost");
+  if (sum != kCount * (kCount - 1) / 2) throw std::logic_error("items were lost");
   return time;
 }
 
@@ -94,11 +104,13 @@ double bytes_per_waiting_thread() {
 
 int main(int argc, char** argv) {
   const bench::Suite suite("The C++ API", argc, argv);
-  suite.figure("waiting C++ thread", "B", [] { return bench::in_child(bytes_per_waiting_thread); });
+  suite.figure(
+      "waiting C++ thread", "B", [] { return bench::in_child(bytes_per_waiting_thread); },
+      bench::at_most(300));
   suite.compare("mutex lock and unlock", "ns", time_mutex<threadimp::Mutex>,
-                {{"Boost.Fiber", time_mutex<fibers::mutex>}});
+                {{"Boost.Fiber", time_mutex<fibers::mutex>, bench::at_most(0.3)}});
   suite.compare("spawn and join", "ns", [] { return time_joins(spawn_thread); },
-                {{"Boost.Fiber", [] { return time_joins(spawn_fiber); }}});
+                {{"Boost.Fiber", [] { return time_joins(spawn_fiber); }, bench::at_most(0.3)}});
   suite.compare("unbuffered channel", "ns",
                 [] { return time_channel(threadimp::Channel<long>(), spawn_thread); },
                 {{"Boost.Fiber",
@@ -110,8 +122,10 @@ int main(int argc, char** argv) {
                   }}});
   suite.compare(
       "channel between cores", "ns",
-      [] { return time_channel(threadimp::CoreChannel<long>(kCapacity), spawn_thread, true); },
-      {{"Boost.Fiber", [] {
-          return time_channel(fibers::buffered_channel<long>(kCapacity + 1), spawn_fiber, true);
-        }}});
+      [] { return time_channel<true>(threadimp::CoreChannel<long>(kCapacity), spawn_thread); },
+      {{"Boost.Fiber",
+        [] {
+          return time_channel<true>(fibers::buffered_channel<long>(kCapacity + 1), spawn_fiber);
+        },
+        bench::at_most(0.5)}});
 }

@@ -2,8 +2,10 @@
 
 #include <threadimp.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <exception>
+#include <memory>
 #include <new>
 #include <string>
 #include <system_error>
@@ -13,6 +15,7 @@
 #include "threadimp/cpp/failure.h"
 #include "threadimp/scheduler/exiting.h"
 #include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/scheduler.h"
 
 namespace threadimp::detail {
 namespace {
@@ -40,19 +43,37 @@ void destroy_call(Task* task) {
   if (std::exchange(task->has_call, false)) task->type.destroy_call(room_of(task));
 }
 
-// Disposes of what no one can claim any more.
-void clear(Task* task) {
-  destroy_call(task);
-  const Outcome outcome = std::exchange(task->outcome, Outcome::kNone);
-  if (outcome == Outcome::kResult) task->type.destroy_result(room_of(task));
-  if (outcome == Outcome::kException && !task->joined &&
-      (task->scope == nullptr || !task->scope->take_exception(task->exception))) {
-    terminate_with(task->exception);
+std::exception_ptr& exception_of(Task* task) {
+  return *std::launder(static_cast<std::exception_ptr*>(room_of(task)));
+}
+
+[[gnu::noinline]] void pass_on_exception(Task* task) {
+  const std::exception_ptr exception = std::move(exception_of(task));
+  std::destroy_at(&exception_of(task));
+  if (!task->joined && (task->scope == nullptr || !task->scope->take_exception(exception))) {
+    terminate_with(exception);
   }
 }
 
+// Disposes of what no one can claim any more.
+[[gnu::always_inline]] inline void clear(Task* task) {
+  destroy_call(task);
+  const Outcome outcome = std::exchange(task->outcome, Outcome::kNone);
+  if (outcome == Outcome::kResult) task->type.destroy_result(room_of(task));
+  if (outcome == Outcome::kException) pass_on_exception(task);
+}
+
+// What is destroyed from here on may wait, and could not pass Cancelled on.
+void end_call(Task* task) {
+  set_flag(task->running, internal::kShielded, true);
+  destroy_call(task);
+}
+
+// The exception takes the place of the call.
 [[gnu::noinline]] void keep_exception(Task* task) {
-  task->exception = internal::caught_failure("a thread");
+  std::exception_ptr exception = internal::caught_failure("a thread");
+  end_call(task);
+  ::new (room_of(task)) std::exception_ptr(std::move(exception));
   task->outcome = Outcome::kException;
 }
 
@@ -67,9 +88,55 @@ void run_task(intptr_t address, intptr_t room, intptr_t /*p3*/) {
   } catch (...) {
     keep_exception(task);
   }
-  // What is destroyed from here on may wait, and could not pass Cancelled on.
-  Thread_Cancel_Shield(1);
+  end_call(task);
+}
+
+void end_task(void* address) {
+  auto* task = static_cast<Task*>(address);
+  // Its scope may go on as soon as it is removed, so whatever may wait comes first.
   destroy_call(task);
+  if (task->references.is_last()) clear(task);
+  if (task->scope != nullptr) task->scope->remove(task);
+  task->running = nullptr;
+  release(task);
+}
+
+[[gnu::cold, gnu::noinline]] void prepare_for_tasks() {
+  ensure_scheduler();
+  internal::watch_for_exit();
+  internal::this_scheduler->end_task = end_task;
+}
+
+ThreadImp* create_thread(Task* task, const Thread_Options& options) {
+  const auto address = reinterpret_cast<intptr_t>(task);
+  const auto room = reinterpret_cast<intptr_t>(room_of(task));
+  const bool is_plain = options.name == nullptr && options.stack_bytes == 0 &&
+                        options.priority == THREAD_PRIORITY_DEFAULT && options.flags == 0;
+  return is_plain ? Thread_Create(run_task, address, room, 0)
+                  : Thread_Create_With(&options, run_task, address, room, 0);
+}
+
+// These two are apart from their callers, whose usual case then needs no frame.
+
+[[gnu::noinline]] void destroy(Task* task) {
+  clear(task);
+  if (task->scope != nullptr) task->scope->release();
+  const TaskType& type = task->type;
+  if (is_overaligned(type)) return ::operator delete(task, std::align_val_t{type.alignment});
+  ::operator delete(task);
+}
+
+[[gnu::noinline]] void join_in_general(Task* task, bool needs_result) {
+  wait_for(task, {});
+  if (std::exchange(task->joined, true)) {
+    throw std::system_error(EINVAL, std::generic_category(),
+                            "threadimp::Thread::join: the thread has been joined already");
+  }
+  if (task->outcome == Outcome::kException) std::rethrow_exception(exception_of(task));
+  if (task->outcome == Outcome::kNone && needs_result) {
+    throw std::system_error(ECANCELED, std::generic_category(),
+                            "threadimp::Thread::join: the thread ended without a result");
+  }
 }
 
 void require(const Task* task, const char* call) {
@@ -81,17 +148,8 @@ void require(const Task* task, const char* call) {
 
 }  // namespace
 
-void Task::clean_up() {
-  // Its scope may go on as soon as it is removed, so whatever may wait comes first.
-  destroy_call(this);
-  if (references.is_last()) clear(this);
-  if (scope != nullptr) scope->remove(this);
-  running = nullptr;
-  release(this);
-}
-
 Task* new_task(const TaskType& type) {
-  const size_t size = room_offset(type) + type.size;
+  const size_t size = room_offset(type) + std::max(type.size, sizeof(std::exception_ptr));
   void* block = is_overaligned(type) ? ::operator new(size, std::align_val_t{type.alignment})
                                      : ::operator new(size);
   return ::new (block) Task(type);
@@ -104,17 +162,12 @@ void* room_of(Task* task) noexcept {
 void adopt_call(Task* task) noexcept { task->has_call = true; }
 
 void start(Task* task, const Thread_Options* options, ScopeState* scope) {
-  ensure_scheduler();
-  internal::watch_for_exit();
+  const internal::Scheduler* scheduler = internal::this_scheduler;
+  if (scheduler == nullptr || scheduler->end_task == nullptr) prepare_for_tasks();
   if (scope != nullptr) scope->check_open();
-  ThreadImp* thread = Thread_Create_With(options, run_task, reinterpret_cast<intptr_t>(task),
-                                         reinterpret_cast<intptr_t>(room_of(task)), 0);
+  ThreadImp* thread = create_thread(task, *options);
   if (thread == nullptr) throw_error(errno, "threadimp::spawn");
-  if (const int error = Task::prepare(thread)) {
-    sched::kill(thread);
-    throw_error(error, "threadimp::spawn");
-  }
-  task->attach(thread);
+  thread->extras.set_task(task);
   task->running = thread;
   task->references.retain_unshared();
   if (scope != nullptr) scope->add(task);
@@ -125,35 +178,20 @@ void retain(Task* task) noexcept {
 }
 
 void release(Task* task) noexcept {
-  if (task == nullptr || !task->references.release()) return;
-  clear(task);
-  if (task->scope != nullptr) task->scope->release();
-  const TaskType& type = task->type;
-  task->~Task();
-  if (is_overaligned(type)) return ::operator delete(task, std::align_val_t{type.alignment});
-  ::operator delete(task);
+  if (task != nullptr && task->references.release()) destroy(task);
 }
 
 bool wait_for(Task* task, Deadline deadline) {
   constexpr const char* kCall = "threadimp::Thread::join";
   require(task, kCall);
-  const int result = persist(deadline, [=](int64_t timeout) {
-    return task->running == nullptr ? 0 : Thread_Join(task->running, timeout);
-  });
-  return succeeded(result, kCall);
+  return acquire<await_end>(task, deadline, kCall);
 }
 
 void join(Task* task, bool needs_result) {
-  wait_for(task, {});
-  if (std::exchange(task->joined, true)) {
-    throw std::system_error(EINVAL, std::generic_category(),
-                            "threadimp::Thread::join: the thread has been joined already");
+  if (!is_joinable(task) || task->running != nullptr || task->outcome != Outcome::kResult) {
+    return join_in_general(task, needs_result);
   }
-  if (task->outcome == Outcome::kException) std::rethrow_exception(task->exception);
-  if (task->outcome == Outcome::kNone && needs_result) {
-    throw std::system_error(ECANCELED, std::generic_category(),
-                            "threadimp::Thread::join: the thread ended without a result");
-  }
+  task->joined = true;
 }
 
 void cancel(Task* task) {

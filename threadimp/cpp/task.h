@@ -11,7 +11,6 @@
 #include <threadimp/thread.hpp>
 
 #include "threadimp/cpp/failure.h"
-#include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/owner.h"
 #include "threadimp/sync/ref_count.h"
 
@@ -20,10 +19,9 @@ namespace threadimp::detail {
 // The class keeps the name that exported symbols contain.
 using ScopeState = Family;
 
-// One block holds this, and after it the callable or its result. Each handle has a reference, and
-// so has the thread until it ends: the task is a Cleanup of the thread, so no way of ending is
-// missed.
-class Task final : public internal::Cleanup {
+// One block holds this, and after it a room for the callable and its result or exception. Each
+// handle has a reference, and so has the thread until it ends, in whatever way.
+class Task {
  public:
   enum class Outcome : uint8_t { kNone, kResult, kException };
 
@@ -34,15 +32,13 @@ class Task final : public internal::Cleanup {
   Outcome outcome = Outcome::kNone;
   internal::RefCount references;
   const TaskType& type;
-  ThreadImp* running = nullptr;  // Unlike thread(), it stays while the cleanup is being run.
-  std::exception_ptr exception;
+  ThreadImp* running = nullptr;
   ScopeState* scope = nullptr;
   Task* older_sibling = nullptr;
   Task* younger_sibling = nullptr;
-
- private:
-  void clean_up() override;
 };
+
+static_assert(sizeof(Task) == 48, "with a callable of one word, it takes 64 bytes of the heap");
 
 // A scope's state. Its handles and its tasks each have a reference.
 class Family {

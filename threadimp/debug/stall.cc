@@ -79,8 +79,8 @@ std::string running_thread_of(const Scheduler& scheduler) {
   ThreadImp thread{};
   internal::ThreadData data;
   std::string name;
-  if (read_foreign(running, &thread, sizeof thread) &&
-      read_foreign(thread.data, &data, sizeof data) && data.name != nullptr) {
+  if (read_foreign(running, &thread, sizeof thread) && thread.extras.has_data() &&
+      read_foreign(&thread.extras.data(), &data, sizeof data) && data.name != nullptr) {
     char byte = 0;
     while (name.size() < THREAD_NAME_MAX && read_foreign(data.name + name.size(), &byte, 1) &&
            byte != '\0') {

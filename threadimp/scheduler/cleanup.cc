@@ -1,7 +1,6 @@
 #include "threadimp/scheduler/cleanup.h"
 
 #include <cerrno>
-#include <utility>
 
 #include "threadimp/scheduler/scheduler.h"
 #include "threadimp/scheduler/thread_data.h"
@@ -9,36 +8,29 @@
 namespace threadimp::internal {
 
 int Cleanup::prepare(ThreadImp* thread) {
-  return thread->data != nullptr || ensure_data(*this_scheduler, thread) != nullptr ? 0 : ENOMEM;
+  return thread->extras.has_data() || ensure_data(*this_scheduler, thread) != nullptr ? 0 : ENOMEM;
 }
 
 bool Cleanup::any_for(const ThreadImp* thread) {
-  return thread->data != nullptr && thread->data->newest_cleanup != nullptr;
-}
-
-void Cleanup::attach(ThreadImp* thread) {
-  thread_ = thread;
-  older_ = std::exchange(thread->data->newest_cleanup, this);
-  newer_ = nullptr;
-  if (older_ != nullptr) older_->newer_ = this;
-}
-
-void Cleanup::detach() {
-  if (older_ != nullptr) older_->newer_ = newer_;
-  (newer_ != nullptr ? newer_->older_ : thread_->data->newest_cleanup) = older_;
-  thread_ = nullptr;
+  return thread->extras.has_data() && thread->extras.data().newest_cleanup != nullptr;
 }
 
 // The client's destructors come first, since they may still unlock or wait. A cleanup may set
 // values again.
 void Cleanup::finish(ThreadImp* thread) {
-  int rounds_left = 4;
-  while (true) {
-    while (rounds_left > 0 && destroy_values(thread)) --rounds_left;
-    if (!any_for(thread)) return;
-    while (Cleanup* cleanup = thread->data->newest_cleanup) {
-      cleanup->detach();
-      cleanup->clean_up();
+  Extras& extras = thread->extras;
+  for (int rounds_left = 4; !extras.empty();) {
+    if (extras.has_data()) {
+      while (rounds_left > 0 && destroy_values(thread)) --rounds_left;
+      if (!any_for(thread) && extras.task() == nullptr) return;
+      while (Cleanup* cleanup = extras.data().newest_cleanup) {
+        cleanup->detach();
+        cleanup->clean_up();
+      }
+    }
+    if (void* task = extras.task()) {
+      extras.set_task(nullptr);
+      this_scheduler->end_task(task);
     }
   }
 }

@@ -3,6 +3,8 @@
 
 #include <threadimp.h>
 
+#include <utility>
+
 #include "threadimp/scheduler/thread.h"
 
 namespace threadimp::internal {
@@ -23,12 +25,22 @@ class Cleanup {
 
   static bool any_for(const ThreadImp* thread);
 
-  // For a thread that is ending and has data: runs its keys' destructors, and its cleanups.
+  // For a thread that is ending: runs its keys' destructors and its cleanups, and ends its task.
   static void finish(ThreadImp* thread);
 
   // `thread` has been prepared.
-  void attach(ThreadImp* thread);
-  void detach();
+  void attach(ThreadImp* thread) {
+    thread_ = thread;
+    older_ = std::exchange(thread->extras.data().newest_cleanup, this);
+    newer_ = nullptr;
+    if (older_ != nullptr) older_->newer_ = this;
+  }
+
+  void detach() {
+    if (older_ != nullptr) older_->newer_ = newer_;
+    (newer_ != nullptr ? newer_->older_ : thread_->extras.data().newest_cleanup) = older_;
+    thread_ = nullptr;
+  }
 
   // Null unless it is attached.
   [[nodiscard]] ThreadImp* thread() const { return thread_; }

@@ -61,7 +61,7 @@ ThreadImp* blank_record(char* block) {
   thread->flags = 0;
   thread->timer_slot = 0;
   thread->joiners = {};
-  thread->data = nullptr;
+  thread->extras = {};
   return thread;
 }
 

@@ -36,7 +36,8 @@ void announce_end(Scheduler& scheduler, ThreadImp* thread) {
     const ThreadImp* joiner = thread->joiners.head;
     while (joiner != nullptr && has(joiner, kWatch)) joiner = thread->joiners.after(joiner);
     if (joiner != nullptr) set_flag(thread, kJoinable, false);
-    sched::wake_all(thread->joiners, 0);
+    if (joiner == thread->joiners.head) wake_first(scheduler, thread->joiners, 0);
+    if (!thread->joiners.empty()) sched::wake_all(thread->joiners, 0);
   }
   if (thread != scheduler.master && add_to_dead_list(scheduler, thread)) wake_undertaker(scheduler);
 }
@@ -45,7 +46,7 @@ void announce_end(Scheduler& scheduler, ThreadImp* thread) {
 // reschedule does not return.
 
 [[gnu::noinline]] void end_in_general(Scheduler& scheduler, ThreadImp* self) {
-  if (self->data != nullptr) Cleanup::finish(self);
+  if (!self->extras.empty()) Cleanup::finish(self);
   scheduler.ready.remove(self);
   self->state = State::kEnded;
   announce_end(scheduler, self);
@@ -67,7 +68,7 @@ void drop_handle(Scheduler& scheduler, ThreadImp* thread) {
 void end_running_thread(GThread_CB cb) {
   Scheduler& scheduler = *this_scheduler;
   ThreadImp* self = thread_of(cb);
-  if (self->data != nullptr || !self->joiners.empty() || self == scheduler.master) [[unlikely]] {
+  if (!self->extras.empty() || !self->joiners.empty() || self == scheduler.master) [[unlikely]] {
     return end_in_general(scheduler, self);
   }
   ThreadImp* next = scheduler.ready.leave(self);
@@ -120,7 +121,7 @@ void threadimp::sched::kill(ThreadImp* thread) {
     scheduler.ready.remove(thread);
   }
   thread->state = State::kEnded;
-  if (thread->data != nullptr) internal::Cleanup::finish(thread);
+  if (!thread->extras.empty()) internal::Cleanup::finish(thread);
   thread->wait_data = {};  // Creating a thread does not clear it.
   internal::announce_end(scheduler, thread);
 }

@@ -22,7 +22,7 @@ void run_undertaker(intptr_t p1, intptr_t p2, intptr_t p3);
 void bury_dead(Scheduler& scheduler);
 
 inline void release_record(Scheduler& scheduler, ThreadImp* thread) {
-  if (thread->data != nullptr) [[unlikely]] {
+  if (thread->extras.has_data()) [[unlikely]] {
     release_data(scheduler, thread);
   }
   thread->state = State::kFree;

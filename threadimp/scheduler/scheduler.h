@@ -117,7 +117,8 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
   ThreadImp* undertaker_thread = nullptr;
   EventSource* events = nullptr;  // The poller.
   Observer* observer = nullptr;
-  bool embedded = false;  // Another event loop waits on the poller's descriptor.
+  void (*end_task)(void* task) = nullptr;  // The last cleanup of a thread that has a task.
+  bool embedded = false;                   // Another event loop waits on the poller's descriptor.
   ThreadCounts counts;
   gthread::arch::FloatControl shared_float;  // While a thread with its own is running.
   std::array<sched::SwitchHook, 4> hooks{};

@@ -86,13 +86,47 @@ struct ThreadData {
   static constexpr Thread_Key kInlineKeys = 4;
 
   std::array<void*, kInlineKeys> values{};
-  void** more_values = nullptr;
-  Thread_Key more_count = 0;
+  void** more_values = nullptr;  // Their count is in the word before them.
   char* name = nullptr;
   Cleanup* newest_cleanup = nullptr;
+  void* task = nullptr;
+
+  [[nodiscard]] Thread_Key more_count() const {
+    return more_values == nullptr ? 0 : reinterpret_cast<uintptr_t>(more_values[-1]);
+  }
 };
 
 static_assert(sizeof(ThreadData) == 64);
+
+// A thread's data, and its task: what the C++ API knows it by. Most threads with a task have no
+// data, and then this word holds the task's address itself.
+class Extras {
+ public:
+  static constexpr uintptr_t kIsData = 1;
+
+  [[nodiscard]] bool empty() const { return word_ == 0; }
+  [[nodiscard]] bool has_data() const { return (word_ & kIsData) != 0; }
+  [[nodiscard]] ThreadData& data() const { return *reinterpret_cast<ThreadData*>(word_ - kIsData); }
+  [[nodiscard]] void* task() const {
+    return has_data() ? data().task : reinterpret_cast<void*>(word_);
+  }
+
+  void set_data(ThreadData* data) {
+    data->task = task();
+    word_ = reinterpret_cast<uintptr_t>(data) + kIsData;
+  }
+
+  void set_task(void* task) {
+    if (has_data()) {
+      data().task = task;
+    } else {
+      word_ = reinterpret_cast<uintptr_t>(task);
+    }
+  }
+
+ private:
+  uintptr_t word_ = 0;
+};
 
 }  // namespace threadimp::internal
 
@@ -109,7 +143,7 @@ struct ThreadImp {
   uint32_t timer_slot;  // Its place in the timer heap, or 0.
   uint32_t id;
   threadimp::internal::WaitQueue joiners;
-  threadimp::internal::ThreadData* data;
+  threadimp::internal::Extras extras;
 };
 
 static_assert(sizeof(ThreadImp) == 176, "with its pool's overhead, a thread's budget is 192 bytes");
@@ -134,13 +168,13 @@ inline bool is_cancelled(const ThreadImp* thread) {
 }
 
 inline void* data_of(const ThreadImp* thread, Thread_Key key) {
-  const ThreadData* data = thread->data;
-  if (data == nullptr) return nullptr;
+  if (!thread->extras.has_data()) return nullptr;
+  const ThreadData& data = thread->extras.data();
   if (key < ThreadData::kInlineKeys) [[likely]] {
-    return data->values[key];
+    return data.values[key];
   }
   key -= ThreadData::kInlineKeys;
-  return key < data->more_count ? data->more_values[key] : nullptr;
+  return key < data.more_count() ? data.more_values[key] : nullptr;
 }
 
 inline void link_before(ThreadImp* thread, ThreadImp* successor) {

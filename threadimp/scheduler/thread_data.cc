@@ -44,7 +44,6 @@ T* allocate(Scheduler& scheduler, size_t count) {
 
 template <typename T>
 void release(Scheduler& scheduler, T* items, size_t count) {
-  if (items == nullptr) return;
   scheduler.undertaker.blocks().release(static_cast<void*>(items),
                                         BlockPool::capacity_for(count * sizeof(T)));
 }
@@ -58,25 +57,31 @@ void*& value_slot(ThreadData& data, Thread_Key key) {
                                        : data.more_values[key - ThreadData::kInlineKeys];
 }
 
+void release_more_values(Scheduler& scheduler, ThreadData& data) {
+  if (data.more_values != nullptr) release(scheduler, data.more_values - 1, data.more_count() + 1);
+}
+
 bool make_slot(Scheduler& scheduler, ThreadData& data, Thread_Key key) {
-  if (key < ThreadData::kInlineKeys + data.more_count) return true;
-  const Thread_Key count = std::bit_ceil(key - ThreadData::kInlineKeys + 1);
-  auto* values = allocate<void*>(scheduler, count);
+  if (key < ThreadData::kInlineKeys + data.more_count()) return true;
+  const uintptr_t count = std::bit_ceil(key - ThreadData::kInlineKeys + 2) - 1;
+  auto* values = allocate<void*>(scheduler, count + 1);
   if (values == nullptr) return false;
-  std::fill(std::copy_n(data.more_values, data.more_count, values), values + count, nullptr);
-  release(scheduler, data.more_values, data.more_count);
+  *values++ = reinterpret_cast<void*>(count);
+  std::fill(std::copy_n(data.more_values, data.more_count(), values), values + count, nullptr);
+  release_more_values(scheduler, data);
   data.more_values = values;
-  data.more_count = count;
   return true;
 }
 
 }  // namespace
 
 ThreadData* ensure_data(Scheduler& scheduler, ThreadImp* thread) {
-  if (thread->data == nullptr) {
-    if (auto* block = allocate<ThreadData>(scheduler, 1)) thread->data = new (block) ThreadData;
+  if (!thread->extras.has_data()) {
+    auto* block = allocate<ThreadData>(scheduler, 1);
+    if (block == nullptr) return nullptr;
+    thread->extras.set_data(new (block) ThreadData);
   }
-  return thread->data;
+  return &thread->extras.data();
 }
 
 int set_name(Scheduler& scheduler, ThreadImp* thread, const char* name) {
@@ -95,9 +100,9 @@ int set_name(Scheduler& scheduler, ThreadImp* thread, const char* name) {
 }
 
 bool destroy_values(ThreadImp* thread) {
-  ThreadData& data = *thread->data;
+  ThreadData& data = thread->extras.data();
   bool destroyed = false;
-  for (Thread_Key key = 0; key < ThreadData::kInlineKeys + data.more_count; ++key) {
+  for (Thread_Key key = 0; key < ThreadData::kInlineKeys + data.more_count(); ++key) {
     if (value_slot(data, key) == nullptr) continue;
     const Destructor destructor = destructors[key].load(std::memory_order_acquire);
     if (destructor == nullptr) continue;
@@ -108,9 +113,9 @@ bool destroy_values(ThreadImp* thread) {
 }
 
 void release_data(Scheduler& scheduler, ThreadImp* thread) {
-  ThreadData* data = std::exchange(thread->data, nullptr);
+  ThreadData* data = &std::exchange(thread->extras, {}).data();
   release_name(scheduler, data->name);
-  release(scheduler, data->more_values, data->more_count);
+  release_more_values(scheduler, *data);
   release(scheduler, data, 1);
 }
 

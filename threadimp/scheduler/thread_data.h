@@ -12,7 +12,8 @@ namespace threadimp::internal {
 int set_name(Scheduler& scheduler, ThreadImp* thread, const char* name);
 
 inline const char* name_of(const ThreadImp* thread) {
-  return thread->data != nullptr && thread->data->name != nullptr ? thread->data->name : "";
+  const char* name = thread->extras.has_data() ? thread->extras.data().name : nullptr;
+  return name != nullptr ? name : "";
 }
 
 // Null if out of memory.

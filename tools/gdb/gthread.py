@@ -160,8 +160,9 @@ class Thread:
 
     @property
     def name(self) -> str:
-        extras = self.field("extras")
-        name = extras and self.scheduler.library.field(extras, "extras", "name")
+        library = self.scheduler.library
+        extras, is_data = self.field("extras"), library.facts["extras"]["is_data"]
+        name = extras & is_data and library.field(extras - is_data, "extras", "name")
         return text_at(name) if name else ""
 
     @property

@@ -23,12 +23,6 @@ namespace detail {
 [[noreturn]] void fault_not_held(const char* call) noexcept;
 int await_notification(Thread_Condition* condition, Deadline deadline) noexcept;
 
-template <auto Wait, typename Object>
-bool acquire(Object* object, Deadline deadline, const char* call) {
-  return succeeded(persist(deadline, [=](std::int64_t timeout) { return Wait(object, timeout); }),
-                   call);
-}
-
 // A lock that the caller holds already is as busy as any other.
 inline bool try_result(int result, const char* call) {
   return result != EDEADLK && succeeded(tried(result), call);

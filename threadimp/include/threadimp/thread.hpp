@@ -9,6 +9,7 @@
 #include <threadimp/thread.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <new>
 #include <threadimp/locals.hpp>
 #include <threadimp/wait.hpp>
@@ -54,49 +55,59 @@ void cancel(Task* task);
 bool is_joinable(const Task* task) noexcept;
 ThreadImp* thread_of(const Task* task) noexcept;
 
+inline int await_end(const Task* task, std::int64_t timeout) {
+  ThreadImp* thread = thread_of(task);
+  return thread == nullptr ? 0 : Thread_Join(thread, timeout);
+}
+
 template <typename F, typename... Args>
 using ResultOf = std::decay_t<std::invoke_result_t<std::decay_t<F>, std::decay_t<Args>...>>;
 
 template <typename F, typename... Args>
 concept Spawnable = std::is_invocable_v<std::decay_t<F>, std::decay_t<Args>...>;
 
+template <typename F, typename... Args>
+struct Bound {
+  decltype(auto) operator()() && { return std::apply(std::move(function), std::move(arguments)); }
+
+  F function;
+  std::tuple<Args...> arguments;
+};
+
 // The result comes first in a task's room, where a joiner can find it without knowing the rest.
-template <typename Result, typename F, typename... Args>
-struct Call {
+template <typename Result, typename Callable>
+struct Room {
   static constexpr std::size_t offset() {
     if constexpr (std::is_void_v<Result>) {
       return 0;
     } else {
-      return (sizeof(Result) + alignof(Call) - 1) / alignof(Call) * alignof(Call);
+      return (sizeof(Result) + alignof(Callable) - 1) / alignof(Callable) * alignof(Callable);
     }
   }
 
   static void* place_in(void* room) { return static_cast<char*>(room) + offset(); }
-  static Call& in(void* room) { return *std::launder(static_cast<Call*>(place_in(room))); }
+  static Callable& in(void* room) { return *std::launder(static_cast<Callable*>(place_in(room))); }
 
   static void run(void* room) {
     if constexpr (std::is_void_v<Result>) {
-      std::apply(std::move(in(room).function), std::move(in(room).arguments));
+      std::move(in(room))();
     } else {
-      ::new (room) Result(std::apply(std::move(in(room).function), std::move(in(room).arguments)));
+      ::new (room) Result(std::move(in(room))());
     }
   }
 
-  static void destroy_call(void* room) { in(room).~Call(); }
+  static void destroy_call(void* room) { in(room).~Callable(); }
 
   static void destroy_result(void* room) {
     if constexpr (!std::is_void_v<Result>) std::launder(static_cast<Result*>(room))->~Result();
   }
 
   static const TaskType& type() {
-    using Widest = std::pair<std::conditional_t<std::is_void_v<Result>, char, Result>, Call>;
-    static constexpr TaskType kType{offset() + sizeof(Call), alignof(Widest), run, destroy_call,
+    using Widest = std::pair<std::conditional_t<std::is_void_v<Result>, char, Result>, Callable>;
+    static constexpr TaskType kType{offset() + sizeof(Callable), alignof(Widest), run, destroy_call,
                                     destroy_result};
     return kType;
   }
-
-  F function;
-  std::tuple<Args...> arguments;
 };
 
 struct Launcher;
@@ -123,6 +134,8 @@ class Thread {
   Result join() const {
     // Held here too, because another thread may overwrite this handle during the wait.
     const Thread held = *this;
+    // The wait is made inline, since each return that follows a switch is mispredicted.
+    detail::acquire<detail::await_end>(held.task_, {}, "threadimp::Thread::join");
     detail::join(held.task_, !std::is_void_v<Result>);
     if constexpr (!std::is_void_v<Result>) {
       return std::move(*std::launder(static_cast<Result*>(detail::room_of(held.task_))));
@@ -157,16 +170,26 @@ struct detail::Launcher {
   template <typename F, typename... Args>
   static Thread<ResultOf<F, Args...>> launch(Family* family, const SpawnOptions& options,
                                              F&& function, Args&&... arguments) {
-    using Stored = Call<ResultOf<F, Args...>, std::decay_t<F>, std::decay_t<Args>...>;
+    constexpr const char* kCall = "threadimp::spawn";
+    // Even an empty tuple would take a word.
+    using Callable = std::conditional_t<sizeof...(Args) == 0, std::decay_t<F>,
+                                        Bound<std::decay_t<F>, std::decay_t<Args>...>>;
+    using Layout = Room<ResultOf<F, Args...>, Callable>;
     Thread<ResultOf<F, Args...>> thread;
-    Task* task = thread.task_ = new_task(Stored::type());
-    const Stored* call = ::new (Stored::place_in(room_of(task)))
-        Stored{std::forward<F>(function),
-               std::tuple<std::decay_t<Args>...>(std::forward<Args>(arguments)...)};
-    adopt_call(task);
-    refuse_locals(call->function, "threadimp::spawn");
-    std::apply([](const auto&... each) { (refuse_locals(each, "threadimp::spawn"), ...); },
-               call->arguments);
+    Task* task = thread.task_ = new_task(Layout::type());
+    void* place = Layout::place_in(room_of(task));
+    if constexpr (sizeof...(Args) == 0) {
+      const Callable* call = ::new (place) Callable(std::forward<F>(function));
+      adopt_call(task);
+      refuse_locals(*call, kCall);
+    } else {
+      const Callable* call = ::new (place)
+          Callable{std::forward<F>(function),
+                   std::tuple<std::decay_t<Args>...>(std::forward<Args>(arguments)...)};
+      adopt_call(task);
+      refuse_locals(call->function, kCall);
+      std::apply([](const auto&... each) { (refuse_locals(each, kCall), ...); }, call->arguments);
+    }
     const Thread_Options plain{sizeof plain, options.name, options.stack_bytes, options.priority,
                                options.own_float ? unsigned{THREAD_OWN_FLOAT} : 0};
     start(task, &plain, family);

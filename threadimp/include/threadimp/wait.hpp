@@ -135,6 +135,26 @@ inline bool succeeded(int result, const char* call) {
   return result == 0;
 }
 
+template <auto Wait, typename Object>
+[[gnu::noinline]] bool acquire_after(int result, Object* object, Deadline deadline,
+                                     const char* call) {
+  if (result == EINTR || (result == ECANCELED && std::uncaught_exceptions() > 0)) {
+    result = persist(deadline, [=](std::int64_t timeout) { return Wait(object, timeout); });
+  }
+  return succeeded(result, call);
+}
+
+// Both of those, for a wait on one object. Failures are dealt with out of line, which keeps the
+// waiting thread's frame small.
+template <auto Wait, typename Object>
+bool acquire(Object* object, Deadline deadline, const char* call) {
+  const int result = Wait(object, deadline.timeout());
+  if (result == 0) [[likely]] {
+    return true;
+  }
+  return acquire_after<Wait>(result, object, deadline, call);
+}
+
 // For a call with a timeout of 0. It is no wait, so cancellation does not concern it.
 inline int tried(int result) { return result == ECANCELED ? ETIMEDOUT : result; }
 

@@ -22,6 +22,8 @@ class LockHolder final : public Cleanup {
  public:
   LockHolder(WaitQueue& waiters, State reason) : reason_(reason), waiters_(waiters) {}
 
+  [[nodiscard]] bool is_free() const { return thread() == nullptr && !abandoned_; }
+
   // Why `thread` may neither take the lock nor wait for it, or 0.
   [[nodiscard]] int refusal(const ThreadImp* thread) const {
     if (abandoned_) return EOWNERDEAD;

@@ -42,11 +42,28 @@ int try_lock(Thread_Mutex* mutex, ThreadImp* self) {
   return 0;
 }
 
+[[gnu::noinline]] int lock_in_general(Thread_Mutex* mutex, int64_t timeout) {
+  Scheduler& scheduler = internal::enter(mutex, "Thread_Mutex_Lock");
+  const int result = try_lock(mutex, scheduler.current);
+  if (result != EBUSY) return result;
+  return mutex->holder.wait(scheduler, sched::deadline_after(timeout));
+}
+
+// The running thread, or null if `enter` would have more to do.
+ThreadImp* usual_caller(const Thread_Mutex* mutex) {
+  return mutex != nullptr && mutex->owner.is_callers() ? internal::this_scheduler->current
+                                                       : nullptr;
+}
+
 int unlock(Scheduler& scheduler, Thread_Mutex* mutex) {
   if (mutex->holder.thread() != scheduler.current) return EPERM;
   mutex->holder.detach();
   if (!mutex->waiters.empty()) mutex->holder.hand_to_first(scheduler);
   return 0;
+}
+
+[[gnu::noinline]] int unlock_in_general(Thread_Mutex* mutex) {
+  return unlock(internal::enter(mutex, "Thread_Mutex_Unlock"), mutex);
 }
 
 int relock(Thread_Mutex* mutex) {
@@ -73,15 +90,24 @@ bool is_to_be_relocked(const Thread_Mutex* mutex) {
 
 Thread_Mutex* Thread_Mutex_New() { return internal::new_object<Thread_Mutex>(); }
 
+// Without contention these two make no call, and so need no frame.
+
 int Thread_Mutex_Lock(Thread_Mutex* mutex, int64_t timeout) {
-  Scheduler& scheduler = internal::enter(mutex, __func__);
-  const int result = try_lock(mutex, scheduler.current);
-  if (result != EBUSY) return result;
-  return mutex->holder.wait(scheduler, sched::deadline_after(timeout));
+  ThreadImp* self = usual_caller(mutex);
+  if (self == nullptr || !self->extras.has_data() || !mutex->holder.is_free()) [[unlikely]] {
+    return lock_in_general(mutex, timeout);
+  }
+  mutex->holder.attach(self);
+  return 0;
 }
 
 int Thread_Mutex_Unlock(Thread_Mutex* mutex) {
-  return unlock(internal::enter(mutex, __func__), mutex);
+  const ThreadImp* self = usual_caller(mutex);
+  if (self == nullptr || mutex->holder.thread() != self || !mutex->waiters.empty()) [[unlikely]] {
+    return unlock_in_general(mutex);
+  }
+  mutex->holder.detach();
+  return 0;
 }
 
 void Thread_Mutex_Free(Thread_Mutex* mutex) {

@@ -53,12 +53,12 @@ Error open_file(Process& process, std::string_view name, Opening& opening) {
 
 using namespace guardian;
 
-short Guardian_FILE_OPEN_(Guardian_Address name, Guardian_Value length, Guardian_Address filenum,
-                          Guardian_Value access, Guardian_Value exclusion,
-                          Guardian_Value nowait_depth, Guardian_Value sync_or_receive_depth,
-                          Guardian_Value options, Guardian_Value /*seq_block_buffer_id*/,
-                          Guardian_Value /*seq_block_buffer_len*/,
-                          Guardian_Address /*primary_processhandle*/, Guardian_Value elections) {
+short Guardian_FILE_OPEN_2(Guardian_Address name, Guardian_Value length, Guardian_Address filenum,
+                           Guardian_Value access, Guardian_Value exclusion,
+                           Guardian_Value nowait_depth, Guardian_Value sync_or_receive_depth,
+                           Guardian_Value options, Guardian_Value /*seq_block_buffer_id*/,
+                           Guardian_Value /*seq_block_buffer_len*/,
+                           Guardian_Address /*primary_processhandle*/, Guardian_Value elections) {
   Process& process = enter("FILE_OPEN_");
   Opening opening{.access = static_cast<short>(access.value),
                   .exclusion = static_cast<short>(exclusion.value),
@@ -80,6 +80,24 @@ short Guardian_FILE_OPEN_(Guardian_Address name, Guardian_Value length, Guardian
   });
   set_word(filenum, error == kOk ? opening.filenum : -1);
   return process.callers.note(error == kOk ? opening.warning : error);
+}
+
+// What programs built against 0.1 call. Their headers gave message -33 another layout.
+#undef Guardian_FILE_OPEN_
+extern "C" short Guardian_FILE_OPEN_(Guardian_Address name, Guardian_Value length,
+                                     Guardian_Address filenum, Guardian_Value access,
+                                     Guardian_Value exclusion, Guardian_Value nowait_depth,
+                                     Guardian_Value depth, Guardian_Value options,
+                                     Guardian_Value buffer_id, Guardian_Value buffer_length,
+                                     Guardian_Address primary, Guardian_Value elections) {
+  const short error =
+      Guardian_FILE_OPEN_2(name, length, filenum, access, exclusion, nowait_depth, depth, options,
+                           buffer_id, buffer_length, primary, elections);
+  if (error == kOk && is_receive({static_cast<const char*>(name.address),
+                                  static_cast<std::size_t>(length.value)})) {
+    ReceiveFile::find(enter("FILE_OPEN_"))->put_setmode_flags_first();
+  }
+  return error;
 }
 
 short Guardian_FILE_CLOSE_(Guardian_Value filenum, Guardian_Value tape_disposition) {

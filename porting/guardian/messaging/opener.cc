@@ -93,6 +93,12 @@ Text Opener::text_of_request(const Frame& frame, Payload payload) {
   if (frame.kind == Kind::kControl) {
     return numbered(zsys_ddl_smsg_control_def{}, ZSYS_VAL_SMSG_CONTROL, kControlLength);
   }
+  if (frame.kind == Kind::kSetMode && receive_.has_setmode_flags_first()) {
+    zsys_ddl_smsg_setmode_def sent{};
+    payload.view().copy(reinterpret_cast<char*>(&sent), sizeof(sent));
+    return text_of(zsys_ddl_smsg_setmode_def{ZSYS_VAL_SMSG_SETMODE, sent.z_function, sent.z_flags,
+                                             sent.z_param1, sent.z_param2});
+  }
   if (frame.kind == Kind::kSetMode) {
     return numbered(zsys_ddl_smsg_setmode_def{}, ZSYS_VAL_SMSG_SETMODE,
                     kSetModeLength - (receive_.wants_setmode_flags() ? 0 : sizeof(short)));

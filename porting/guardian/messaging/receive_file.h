@@ -50,6 +50,7 @@ class ReceiveFile final : public File, private Events::Source {
   [[nodiscard]] std::ptrdiff_t unread() const { return std::ssize(queue_); }
 
   void on_timers_changed();
+  void put_setmode_flags_first() { has_setmode_flags_first_ = true; }
 
   // ---- For the openers ----
 
@@ -63,6 +64,7 @@ class ReceiveFile final : public File, private Events::Source {
     return (opening().options & ZSYS_VAL_OPENOPT_OLDFMTSYSMSG) != 0;
   }
   [[nodiscard]] bool wants_setmode_flags() const { return (message_modes_ & 1) != 0; }
+  [[nodiscard]] bool has_setmode_flags_first() const { return has_setmode_flags_first_; }
   [[nodiscard]] bool has_been_read() const { return has_been_read_; }
   [[nodiscard]] bool is_full() const;
 
@@ -117,6 +119,7 @@ class ReceiveFile final : public File, private Events::Source {
 
   short by_priority_ = 0;    // SETMODE 36
   short message_modes_ = 0;  // SETMODE 80
+  bool has_setmode_flags_first_ = false;
 };
 
 }  // namespace guardian

@@ -33,6 +33,8 @@ TAL_RESERVED = set("""
     resident return rscan scan stack store string struct subproc then to unsigned until use variable
     while xor baddr waddr extaddr procaddr cbaddr cwaddr sgbaddr sgwaddr sgxbaddr sgxwaddr
     fieldalign procptr refaligned volatile""".split())
+# The usual entry of these calls is left to programs that were built against 0.1.
+NEW_ENTRIES = {"FILE_OPEN_": "Guardian_FILE_OPEN_2"}
 OTHER_MODULES = ("enscribe", "pathway")
 NOTICE = "Made from the tables in porting/guardian/table. Change those, not this."
 
@@ -95,7 +97,7 @@ class Call:
 
     @property
     def entry(self) -> str:
-        return f"Guardian_{self.name}"
+        return NEW_ENTRIES.get(self.name, f"Guardian_{self.name}")
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -273,6 +275,7 @@ def entries(groups: list[Group]) -> list[str]:
         listed = ", ".join(f"{each.c_type}/*{each.name}*/" for each in call.parameters) or "void"
         lines += wrapped(f"GUARDIAN_EXTERN_ {RESULTS[call.result][0]} {call.entry}({listed});",
                          later="    ")
+    lines += [f"#define Guardian_{name} {entry}" for name, entry in NEW_ENTRIES.items()]
     return [*lines, "", "#endif /* GUARDIAN_ENTRIES_H_ */"]
 
 

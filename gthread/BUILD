@@ -13,6 +13,7 @@ gthread_library(
     hdrs = glob(["include/*.h"]),
     strip_include_prefix = "include",
     visibility = [":__subpackages__"],
+    deps = ["//gthread/arch:headers"],
 )
 
 # The primitives, with the inner interface that the package is built on.

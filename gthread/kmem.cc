@@ -21,7 +21,7 @@ namespace internal = gthread::internal;
 
 namespace {
 
-constexpr size_t kSegmentPage = internal::kGuardUnit;
+size_t page_bytes() { return internal::segment_page_bytes(); }
 
 enum Result : short {
   kDone = 0,
@@ -63,7 +63,7 @@ bool are_valid(unsigned options) {
 
 char* map_segment(const Segment& segment) {
   for (const auto placement : {internal::Placement::kBelow2GiB, internal::Placement::kAnywhere}) {
-    char* start = internal::map_stack(segment.bytes, segment.guard_bytes, placement, kSegmentPage);
+    char* start = internal::map_stack(segment.bytes, segment.guard_bytes, placement, page_bytes());
     if (start != nullptr) return start;
   }
   return nullptr;
@@ -71,9 +71,9 @@ char* map_segment(const Segment& segment) {
 
 // mmap says ENOMEM for both. Inaccessible pages take addresses, but commit no memory.
 Result what_ran_out(size_t bytes) {
-  void* probe = mmap(nullptr, bytes + kSegmentPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* probe = mmap(nullptr, bytes + page_bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (probe == MAP_FAILED) return kNoAddressSpace;
-  internal::unmap_pages(probe, bytes + kSegmentPage);
+  internal::unmap_pages(probe, bytes + page_bytes());
   return kNoMemory;
 }
 
@@ -93,7 +93,7 @@ bool is_in_use(const char* start, size_t bytes) {
 
 uint32_t internal::segment_guard_bytes(const void* start) {
   // Spares nearly every other stack the lock.
-  if (reinterpret_cast<uintptr_t>(start) % kSegmentPage != 0) return 0;
+  if (reinterpret_cast<uintptr_t>(start) % page_bytes() != 0) return 0;
   auto& [mutex, segments] = registry();
   const std::lock_guard lock(mutex);
   const auto found = segments.find(start);
@@ -104,9 +104,9 @@ short STACK_ALLOCATE_(unsigned int* stacksize, unsigned int guardsize, void** st
                       unsigned int stackoptions) {
   if (stacksize == nullptr || stackaddr == nullptr) return kOutOfBounds;
   if (!are_valid(stackoptions)) return kInvalid;
-  const size_t guard = internal::round_up(std::max(guardsize, 1U), kSegmentPage);
+  const size_t guard = internal::round_up(std::max(guardsize, 1U), page_bytes());
   const size_t bytes =
-      std::max(internal::round_up(*stacksize, kSegmentPage), guard + (2 * kSegmentPage));
+      std::max(internal::round_up(*stacksize, page_bytes()), guard + (2 * page_bytes()));
   if (bytes > size_t{USERSTACK_MAX}) return kTooLarge;
 
   const Segment segment{.bytes = bytes, .guard_bytes = static_cast<uint32_t>(guard)};

@@ -53,12 +53,12 @@ int16 check_arguments(const void* start, int32 length, int width) {
 uint32_t guard_bytes(const void* start, int options) {
   if ((options & GTS_SWAPPED) != 0) return 0;
   const uint32_t guard = internal::segment_guard_bytes(start);
-  return guard == 0 && (options & GTS_PROTECTED) != 0 ? internal::kGuardUnit : guard;
+  return guard == 0 && (options & GTS_PROTECTED) != 0 ? internal::segment_page_bytes() : guard;
 }
 
 int16 check_area(const void* start, int32 length, int options, size_t taken_bytes) {
   const bool swapped = (options & GTS_SWAPPED) != 0;
-  const int32 least = (options & GTS_PROTECTED) != 0 ? internal::kMinSegmentBytes : 0;
+  const int32 least = (options & GTS_PROTECTED) != 0 ? internal::min_segment_bytes() : 0;
   if (length < least || length >= internal::kLengthLimit) return GT_BAD_LENGTH;
   if (!is_multiple(start, swapped ? 4 : 8)) return GT_BAD_START_ALIGN;
   if (length % 8 != 0) return GT_BAD_LENGTH_ALIGN;

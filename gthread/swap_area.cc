@@ -42,13 +42,13 @@ int16 GTH_STACK_SAVE_(GThread_CB cb) {
   return GT_OK;
 }
 
-// Not inlined, so that its frame address tells where its caller stands.
+// Not inlined, so that the top of its frame tells where its caller stands.
 [[gnu::noinline]] int16 GTH_STACK_RESTORE_(GThread_CB cb) {
   internal::require_valid(cb, "GTH_STACK_RESTORE_");
   if (!area_holds_frames(cb)) return kRefused;
   if (cb->StackUsed <= 0) return GT_OK;
   if (arch::stack_pointer() - kCopyCallBytes <= cb->StackOrigin &&
-      __builtin_frame_address(0) >= cb->StackStart) {
+      __builtin_dwarf_cfa() > cb->StackStart) {
     internal::fault("GTH_STACK_RESTORE_",
                     "the frames would overwrite the caller; call it from the ResumeProc of "
                     "GTHREAD_SWAPIN_SETUP_");

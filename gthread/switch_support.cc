@@ -44,12 +44,12 @@ extern "C" {
 
 [[gnu::used]] void gthread_fault_setjmp(GThread_CB cb) {
   require_valid(cb, "GTHREAD_SETJMP_");
-  __builtin_trap();
+  GTHREAD_TRAP_();
 }
 
 [[gnu::used]] void gthread_fault_longjmp(GThread_CB cb) {
   require_context(cb, "GTHREAD_LONGJMP_");
-  __builtin_trap();
+  GTHREAD_TRAP_();
 }
 
 [[gnu::used]] void gthread_fault_swapin(GThread_CB cb, GTH_FUNC resume) {
@@ -65,7 +65,7 @@ extern "C" {
 
 [[gnu::used]] void gthread_fault_switch_from(GThread_CB from) {
   require_valid(from, "GTHREAD_SWITCH_");
-  __builtin_trap();
+  GTHREAD_TRAP_();
 }
 
 [[gnu::used]] void gthread_fault_resume_returned() {

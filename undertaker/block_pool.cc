@@ -73,7 +73,7 @@ void BlockPool::close_slab(Slab* slab) {
   closed_since_trim_ = true;
   slab->touched_bytes = std::max<size_t>(
       slab->touched_bytes,
-      gthread::internal::round_up(sizeof(Slab) + carved, gthread::arch::kPageBytes));
+      gthread::internal::round_up(sizeof(Slab) + carved, gthread::arch::page_bytes()));
   if (idle_bytes_ + slab->touched_bytes > kMaxIdleBytes) {
     retention_.note_overflow();
     return unmap_slab(slab);

@@ -22,7 +22,7 @@ class Mappings {
  public:
   struct Shape {
     size_t bytes;
-    size_t alignment = gthread::arch::kPageBytes;
+    size_t alignment = gthread::arch::kSmallestPageBytes;
     size_t guard_bytes = 0;  // The lowest of `bytes`.
 
     auto operator<=>(const Shape&) const = default;

@@ -9,11 +9,12 @@
 namespace undertaker {
 namespace {
 
-using gthread::arch::kPageBytes;
+using gthread::arch::page_bytes;
 
 constexpr size_t kMostBlocks = Slab::kSmallBytes / 16;
 
-static_assert(Slab::kSmallBytes / kPageBytes <= 16, "a set of pages is 16 bits");
+static_assert(Slab::kSmallBytes / gthread::arch::kSmallestPageBytes <= 16,
+              "a set of pages is 16 bits");
 
 size_t cut_count(const Slab& slab) {
   return (slab.unused - reinterpret_cast<const char*>(&slab + 1)) / slab.capacity;
@@ -22,7 +23,7 @@ size_t cut_count(const Slab& slab) {
 // A bit for each page that the block touches.
 unsigned pages_of(const Slab& slab, size_t index) {
   const size_t start = sizeof(Slab) + (index * slab.capacity);
-  return (2U << ((start + slab.capacity - 1) / kPageBytes)) - (1U << (start / kPageBytes));
+  return (2U << ((start + slab.capacity - 1) / page_bytes())) - (1U << (start / page_bytes()));
 }
 
 }  // namespace
@@ -51,14 +52,14 @@ void Slab::discard_free_pages() {
     }
   }
 
-  constexpr unsigned kAllPages = (1U << (kSmallBytes / kPageBytes)) - 1;
-  unsigned pages = kAllPages & ~(kept | discarded_pages);
+  const unsigned all_pages = (1U << (kSmallBytes / page_bytes())) - 1;
+  unsigned pages = all_pages & ~(kept | discarded_pages);
   discarded_pages |= pages;
   while (pages != 0) {
     const size_t first = std::countr_zero(pages);
     const size_t run = std::countr_one(pages >> first);
-    gthread::internal::discard_pages(reinterpret_cast<char*>(this) + (first * kPageBytes),
-                                     run * kPageBytes);
+    gthread::internal::discard_pages(reinterpret_cast<char*>(this) + (first * page_bytes()),
+                                     run * page_bytes());
     pages &= pages + (pages & -pages);  // Clears the lowest run of bits.
   }
 }

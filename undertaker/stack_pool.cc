@@ -10,10 +10,10 @@ namespace {
 
 // Tops at the same offset in their pages would all compete for the same few cache sets. They are
 // spread over half a page only, so that a shallow thread still touches just one.
-constexpr size_t kMaxStagger = gthread::arch::kPageBytes / 2;
+constexpr size_t kMaxStagger = gthread::arch::kSmallestPageBytes / 2;
 
 size_t mapped_bytes(size_t stack_bytes) {
-  return gthread::internal::round_up(stack_bytes, gthread::arch::kPageBytes);
+  return gthread::internal::round_up(stack_bytes, gthread::arch::page_bytes());
 }
 
 Mappings::Shape shape_of(size_t mapped) {

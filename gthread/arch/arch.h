@@ -1,13 +1,11 @@
-// Selects the CPU. Nothing outside this folder holds assembly or asks which CPU it is on.
+// The CPU, for the rest of the library. Nothing outside this folder holds assembly or asks which
+// CPU it is on. Each CPU's folder has the same files, which give the same names.
 
 #ifndef GTHREAD_ARCH_ARCH_H_
 #define GTHREAD_ARCH_ARCH_H_
 
-#if defined(__x86_64__) && defined(__LP64__)
-#include "gthread/arch/x86_64/cpu.h"
-#include "gthread/arch/x86_64/registers.h"
-#else
-#error "nonstop-gthread supports x86-64 only"
-#endif
+#include "gthread/arch/select.h"
+#include GTHREAD_ARCH_FILE(cpu.h)
+#include GTHREAD_ARCH_FILE(registers.h)
 
 #endif  // GTHREAD_ARCH_ARCH_H_

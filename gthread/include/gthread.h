@@ -14,6 +14,7 @@
 #ifndef GTHREAD_H_
 #define GTHREAD_H_
 
+#include <gthread_cpu.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,7 +35,7 @@ typedef void (*GTH_FUNC)(void);
 #define GTHREAD_VERSION 0x47546801 /* "GTh", then the layout's number */
 
 typedef struct GThread_Private_Template {
-  uint32_t Context[14];
+  uint32_t Context[GTHREAD_CONTEXT_WORDS_];
   uint32_t Reserved;
 } GThread_Private_Template;
 

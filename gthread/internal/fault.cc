@@ -1,5 +1,6 @@
 #include "gthread/internal/fault.h"
 
+#include <gthread_cpu.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -40,7 +41,7 @@ void fault(const char* call, const char* cause, ...) {
   // The program's own crash handler gets one look, but cannot make it go on.
   std::raise(SIGILL);
   std::signal(SIGILL, SIG_DFL);
-  __builtin_trap();
+  GTHREAD_TRAP_();
 }
 
 void fault_off_stack(const char* call) {

@@ -31,22 +31,9 @@ bool protect_guard(char* start, size_t bytes) {
   return mprotect(start, bytes, PROT_NONE) == 0;
 }
 
-// The kernel would fill the second GiB from its start, where a program's heap may be about to grow.
-// The heap would then go on above 2 GiB, so the first half GiB of mappings is asked for at the end.
-void* low_hint(size_t bytes, size_t alignment) {
-  constexpr size_t kEnd = size_t{2} << 30;
-  static constinit std::atomic<size_t> asked = 0;
-  const size_t below_end = (asked + bytes + alignment - 1) / alignment * alignment;
-  asked = below_end;  // A race costs no more than a hint that is taken.
-  return below_end > kEnd / 4 ? nullptr : reinterpret_cast<void*>(kEnd - below_end);
-}
-
 char* map_anywhere(size_t bytes, Placement placement, size_t alignment) {
-  const int low = placement == Placement::kBelow2GiB ? arch::kMapBelow2GiB : 0;
   // MAP_STACK keeps huge pages out, which would make untouched bytes resident.
-  void* start = mmap(low != 0 ? low_hint(bytes, alignment) : nullptr, bytes, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | low, -1, 0);
-  return start == MAP_FAILED ? nullptr : static_cast<char*>(start);
+  return map_anonymous(bytes, PROT_READ | PROT_WRITE, MAP_STACK, placement, alignment);
 }
 
 char* map_aligned(size_t bytes, Placement placement, size_t alignment) {
@@ -55,7 +42,7 @@ char* map_aligned(size_t bytes, Placement placement, size_t alignment) {
   if (reinterpret_cast<uintptr_t>(start) % alignment == 0) return start;
   unmap_pages(start, bytes);
 
-  const size_t spare = alignment - arch::kPageBytes;
+  const size_t spare = alignment - arch::page_bytes();
   start = map_anywhere(bytes + spare, placement, alignment);
   if (start == nullptr) return nullptr;
   const size_t before = -reinterpret_cast<uintptr_t>(start) % alignment;
@@ -69,7 +56,7 @@ bool install_guard(char* start, size_t bytes) {
   static constinit std::atomic<bool> is_proven = false;
   if (madvise(start, bytes, kInstallGuard) == 0 &&
       (is_proven ||
-       (madvise(start, arch::kPageBytes, MADV_POPULATE_READ) != 0 && errno == EFAULT))) {
+       (madvise(start, arch::page_bytes(), MADV_POPULATE_READ) != 0 && errno == EFAULT))) {
     is_proven.store(true, std::memory_order_relaxed);
     return true;
   }
@@ -92,6 +79,15 @@ bool stacks_are_executable() {
 }
 
 }  // namespace
+
+char* map_anonymous(size_t bytes, int protection, int flags, Placement placement,
+                    size_t alignment) {
+  flags |= MAP_PRIVATE | MAP_ANONYMOUS;
+  void* start = placement == Placement::kBelow2GiB
+                    ? arch::map_below_2gib(bytes, alignment, protection, flags)
+                    : mmap(nullptr, bytes, protection, flags, -1, 0);
+  return start == MAP_FAILED ? nullptr : static_cast<char*>(start);
+}
 
 char* map_pages(size_t bytes, Placement placement, size_t alignment) {
   char* start = map_aligned(bytes, placement, alignment);

@@ -15,12 +15,16 @@ constexpr size_t round_up(size_t value, size_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }
 
+// mmap of anonymous memory, or null. A low mapping is at a multiple of `alignment` if that is easy.
+char* map_anonymous(size_t bytes, int protection, int flags, Placement placement,
+                    size_t alignment = arch::kSmallestPageBytes);
+
 // Zeroed pages at a multiple of `alignment`, or null.
-char* map_pages(size_t bytes, Placement placement, size_t alignment = arch::kPageBytes);
+char* map_pages(size_t bytes, Placement placement, size_t alignment = arch::kSmallestPageBytes);
 
 // The same, of which the lowest `guard_bytes` fault when touched.
 char* map_stack(size_t bytes, size_t guard_bytes, Placement placement,
-                size_t alignment = arch::kPageBytes);
+                size_t alignment = arch::kSmallestPageBytes);
 
 // Whether map_stack has had to make a guard a mapping of its own, as it must before Linux 6.13.
 bool guards_are_mappings();

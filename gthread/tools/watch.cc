@@ -52,7 +52,7 @@ struct Watcher {
 
   asan::CurrentStack current_stack;
   char* transit =
-      internal::map_stack(kTransitBytes, arch::kPageBytes, internal::Placement::kAnywhere);
+      internal::map_stack(kTransitBytes, arch::page_bytes(), internal::Placement::kAnywhere);
   uintptr_t transit_id = memcheck::register_stack(transit, transit + kTransitBytes - 1);
   Stack running = current_stack.home();
   // Not registered again before we have left it, or its growth would look like a move.
@@ -116,7 +116,7 @@ Stack stack_at(const Watcher& self, char* tip) {
 const Capture* capture_in(const Watcher& self, GThread_CB cb) {
   const auto found = self.captures.find(cb);
   const bool is_current = found != self.captures.end() && found->second.tip == cb->StackStart &&
-                          found->second.resume_address == arch::context_of(cb).rip;
+                          found->second.resume_address == arch::resume_address_of(cb);
   return is_current ? &found->second : nullptr;
 }
 
@@ -133,7 +133,7 @@ Stack stack_of(const Watcher& self, GThread_CB cb) {
 void note_capture(Watcher& self, GThread_CB cb, bool jumps) {
   Capture& capture = self.captures[cb];
   char* tip = capture.tip = cb->StackStart;
-  capture.resume_address = arch::context_of(cb).rip;
+  capture.resume_address = arch::resume_address_of(cb);
   capture.stack = stack_at(self, tip);
   const bool shares = shares_stack(cb) && capture.stack.holds(cb->StackOrigin);
   char* shared_end = shares ? cb->StackOrigin : tip;

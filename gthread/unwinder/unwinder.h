@@ -18,6 +18,7 @@
 #include <cstdint>
 
 #include "gthread/arch/arch.h"
+#include GTHREAD_ARCH_FILE(unwinding.h)
 
 namespace gthread::unwinder {
 
@@ -46,8 +47,8 @@ inline unw_addr_space_t local_space() {
   return *reinterpret_cast<const Word*>(address);
 }
 
-// A stack to unwind. Register UNW_REG_IP must be inside the instruction that is being executed, so
-// for a function that is making a call it is the return address less one.
+// A stack to unwind. Register kInstructionPointer must be inside the instruction that is being
+// executed, so for a function that is making a call it is the return address less one.
 class Stack {
  public:
   virtual bool read_register(unw_regnum_t number, uintptr_t& value) = 0;
@@ -55,7 +56,7 @@ class Stack {
   // A damaged frame may lead anywhere, and must end the unwinding, not the process.
   virtual bool read_memory(uintptr_t address, uintptr_t& value) {
     for (const uintptr_t byte : {address, address + sizeof value - 1}) {
-      const uintptr_t page = byte / arch::kPageBytes;
+      const uintptr_t page = byte / arch::kSmallestPageBytes;
       uintptr_t& known = readable_pages_[page % readable_pages_.size()];
       if (page == 0 || (known != page && !is_readable(byte))) return false;
       known = page;
@@ -74,6 +75,12 @@ class Stack {
     local_space();
     if (!caches.exchange(true)) unw_set_caching_policy(space(), UNW_CACHE_GLOBAL);
     return unw_init_remote(&cursor, space(), this) == 0;
+  }
+
+  // Moves the cursor to the caller's frame. False if there is none.
+  bool step(unw_cursor_t& cursor) {
+    return arch::step(
+        cursor, [this](int number, uintptr_t& value) { return read_register(number, value); });
   }
 
   // libunwind caches what it knows of code, which dlclose may have replaced since.
@@ -102,9 +109,12 @@ class Stack {
     } all{};
     // The local accessors need their own space, and would take our argument for one of theirs.
     all.known.find_proc_info = [](unw_addr_space_t, unw_word_t address, unw_proc_info_t* info,
-                                  int needs_rules, void*) {
+                                  int needs_rules, void* stack) {
       const unw_addr_space_t local = local_space();
-      return unw_get_accessors(local)->find_proc_info(local, address, info, needs_rules, nullptr);
+      const int result =
+          unw_get_accessors(local)->find_proc_info(local, address, info, needs_rules, nullptr);
+      if (result >= 0 && needs_rules != 0) static_cast<Stack*>(stack)->rules_.expect(*info);
+      return result;
     };
     all.known.put_unwind_info = [](unw_addr_space_t, unw_proc_info_t* info, void*) {
       const unw_addr_space_t local = local_space();
@@ -115,8 +125,10 @@ class Stack {
     };
     all.known.access_mem = [](unw_addr_space_t, unw_word_t address, unw_word_t* value, int write,
                               void* stack) -> int {
-      return write == 0 && static_cast<Stack*>(stack)->read_memory(address, *value) ? 0
-                                                                                    : -UNW_EINVAL;
+      if (write != 0 || !static_cast<Stack*>(stack)->read_memory(address, *value))
+        return -UNW_EINVAL;
+      static_cast<Stack*>(stack)->rules_.apply(address, *value);
+      return 0;
     };
     all.known.access_reg = [](unw_addr_space_t, unw_regnum_t number, unw_word_t* value, int write,
                               void* stack) -> int {
@@ -142,6 +154,7 @@ class Stack {
   }
 
   std::array<uintptr_t, 16> readable_pages_{};
+  arch::RuleFilter rules_;
 };
 
 }  // namespace gthread::unwinder

@@ -137,7 +137,8 @@ size_t wanted_stack_bytes() {
     rlimit limit{};
     if (getrlimit(resource, &limit) == 0) bytes = std::min<size_t>(bytes, limit.rlim_cur / 128);
   }
-  return gthread::internal::round_up(std::max(bytes, kLeastStackBytes), gthread::arch::kPageBytes);
+  return gthread::internal::round_up(std::max(bytes, kLeastStackBytes),
+                                     gthread::arch::page_bytes());
 }
 
 bool map_crash_stack(size_t bytes) {

@@ -64,7 +64,7 @@ size_t room_below(char* origin, Placement placement) {
       placement == Placement::kBelow2GiB ? kLargestLowStackBytes : kLargestStackBytes;
   const auto [low, high] = gthread::internal::kernel_thread_stack();
   const size_t room = low < origin && origin < high ? origin - low : kUsualStackBytes;
-  return gthread::internal::round_up(std::min(room, most), gthread::arch::kPageBytes);
+  return gthread::internal::round_up(std::min(room, most), gthread::arch::page_bytes());
 }
 
 bool reserve(Arena& arena, Placement placement) {
@@ -72,10 +72,8 @@ bool reserve(Arena& arena, Placement placement) {
   const size_t wanted = low ? size_t{256} << 20 : size_t{512} << 30;
   // Valgrind, or a limit on the address space, may allow far less.
   for (arena.slots = wanted / arena.slot_bytes(); arena.slots >= 2; arena.slots /= 8) {
-    void* start = mmap(nullptr, arena.bytes(), PROT_NONE,
-                       kMapFlags | (low ? gthread::arch::kMapBelow2GiB : 0), -1, 0);
-    arena.start = static_cast<char*>(start);
-    if (start != MAP_FAILED) return true;
+    arena.start = map_anonymous(arena.bytes(), PROT_NONE, MAP_NORESERVE, placement);
+    if (arena.start != nullptr) return true;
   }
   return false;
 }

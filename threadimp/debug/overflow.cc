@@ -45,7 +45,7 @@ bool is_mapped(intptr_t address) {
   const int saved_errno = errno;
   unsigned char resident = 0;
   const int result =
-      mincore(reinterpret_cast<void*>(address & -gthread::arch::kPageBytes), 1, &resident);
+      mincore(reinterpret_cast<void*>(address & -gthread::arch::page_bytes()), 1, &resident);
   errno = saved_errno;
   return result == 0;
 }
@@ -55,11 +55,11 @@ struct Fault {
       : address(number(info.si_addr)), tip(number(gthread::arch::stack_pointer_of(context))) {
     // This is all that the kernel says when it has no room for the frame of another signal.
     if (info.si_code == SI_KERNEL) {
-      const auto frame = std::max(getauxval(AT_MINSIGSTKSZ), gthread::arch::kPageBytes);
+      const auto frame = std::max(getauxval(AT_MINSIGSTKSZ), gthread::arch::kSmallestPageBytes);
       const auto needed = static_cast<intptr_t>(frame + gthread::arch::kRedZoneBytes);
       address = tip -= needed;
       // It says the same of a wild pointer, which code on any stack further down may have used.
-      reach = needed + static_cast<intptr_t>(gthread::arch::kPageBytes);
+      reach = needed + static_cast<intptr_t>(gthread::arch::kSmallestPageBytes);
     }
   }
 

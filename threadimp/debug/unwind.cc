@@ -24,9 +24,9 @@ constexpr Place place_in_block(size_t offset) { return ~static_cast<Place>(offse
 constexpr Place kResumeAddress = place_in_block(kSavedRegisters[0].offset);
 
 // The cursor's own frame comes first, with its address as it stands.
-Frames collect(unw_cursor_t& cursor, Frames room) {
+Frames collect(gthread::unwinder::Stack& stack, unw_cursor_t& cursor, Frames room) {
   size_t depth = 0;
-  for (bool more = true; more && depth < room.size(); more = unw_step(&cursor) > 0) {
+  for (bool more = true; more && depth < room.size(); more = stack.step(cursor)) {
     unw_word_t address = 0;
     // A call through a null pointer is a frame too.
     if (unw_get_reg(&cursor, UNW_REG_IP, &address) != 0 || (address == 0 && depth > 0)) break;
@@ -36,20 +36,17 @@ Frames collect(unw_cursor_t& cursor, Frames room) {
   return room.first(depth);
 }
 
-// A stack that is in use, from the registers that a local cursor reads out of a context.
+// A stack that is in use, from the registers in a context.
 class LiveStack final : public gthread::unwinder::Stack {
  public:
-  bool begin(unw_cursor_t& cursor, unw_context_t& context) {
-    gthread::unwinder::local_space();
-    return unw_init_local(&registers_, &context) == 0 && Stack::begin(cursor);
-  }
+  explicit LiveStack(const ucontext_t& context) : context_(context) {}
 
  private:
   bool read_register(unw_regnum_t number, uintptr_t& value) override {
-    return unw_get_reg(&registers_, number, &value) == 0;
+    return gthread::arch::read_register(context_, number, value);
   }
 
-  unw_cursor_t registers_;
+  const ucontext_t& context_;
 };
 
 // 0 if no function has unwind information for the address.
@@ -92,7 +89,7 @@ class BlockedStack final : public gthread::unwinder::Stack {
   Frames walk(Frames room) {
     unw_cursor_t cursor;
     if (!begin(cursor)) return {};
-    const Frames frames = collect(cursor, room);
+    const Frames frames = collect(*this, cursor, room);
     unw_get_reg(&cursor, UNW_REG_SP, &last_stack_pointer_);
     return frames;
   }
@@ -102,7 +99,8 @@ class BlockedStack final : public gthread::unwinder::Stack {
     uintptr_t word = 0;
     for (uintptr_t frame = bottom; frame - bottom < kLargestFrame; frame += sizeof word) {
       if (!read_memory(frame + gthread::arch::kReturnAddressInFrame, word)) break;
-      if (word >= gthread::arch::kPageBytes && fits(frame, word)) return frame;
+      word = gthread::arch::without_signature(word);
+      if (word >= gthread::arch::kSmallestPageBytes && fits(frame, word)) return frame;
     }
     return std::nullopt;
   }
@@ -113,8 +111,8 @@ class BlockedStack final : public gthread::unwinder::Stack {
       value = frame_pointer_.value_or(0);
       return !lacks_frame_pointer_;
     }
-    value = number == UNW_REG_IP ? instruction_ : stack_pointer_;
-    return number == UNW_REG_IP || number == UNW_REG_SP;
+    value = number == gthread::arch::kInstructionPointer ? instruction_ : stack_pointer_;
+    return number == gthread::arch::kInstructionPointer || number == UNW_REG_SP;
   }
 
   bool read_memory(uintptr_t address, uintptr_t& value) override {
@@ -167,7 +165,7 @@ Frames ParkedStack::unwind(Frames room, std::vector<Place>* consulted) {
     read_place(place_in_block(gthread::arch::kInitialProcOffset), room[0]);
     frames = room.first(1);
   } else if (unw_cursor_t cursor; begin(cursor)) {
-    frames = collect(cursor, room);
+    frames = collect(*this, cursor, room);
   }
   consulted_ = nullptr;
   return frames;
@@ -176,7 +174,7 @@ Frames ParkedStack::unwind(Frames room, std::vector<Place>* consulted) {
 uintptr_t ParkedStack::fingerprint(Place place) {
   uintptr_t value = 0;
   read_place(place, value);
-  return value - start_ <= bytes_ ? ~(value - start_) : value;
+  return value - start_ <= bytes_ ? ~(value - start_) : gthread::arch::without_signature(value);
 }
 
 bool ParkedStack::read_place(Place place, uintptr_t& value) {
@@ -212,21 +210,21 @@ bool ParkedStack::read_memory(uintptr_t address, uintptr_t& value) {
 Frames unwind_caller(const void* return_address, Frames room) {
   unw_context_t context;
   unw_cursor_t cursor;
-  LiveStack stack;
-  if (room.empty() || unw_getcontext(&context) != 0 || !stack.begin(cursor, context)) return {};
+  // It begins as a ucontext_t does, as far as the registers.
+  LiveStack stack(reinterpret_cast<const ucontext_t&>(context));
+  if (room.empty() || unw_getcontext(&context) != 0 || !stack.begin(cursor)) return {};
   for (unw_word_t address = 0; address != reinterpret_cast<uintptr_t>(return_address);) {
-    if (unw_step(&cursor) <= 0 || unw_get_reg(&cursor, UNW_REG_IP, &address) != 0) return {};
+    if (!stack.step(cursor) || unw_get_reg(&cursor, UNW_REG_IP, &address) != 0) return {};
   }
-  const Frames frames = collect(cursor, room);
+  const Frames frames = collect(stack, cursor, room);
   --frames[0];
   return frames;
 }
 
 Frames unwind_interrupted(const ucontext_t& context, Frames room) {
   unw_cursor_t cursor;
-  auto* registers = reinterpret_cast<unw_context_t*>(const_cast<ucontext_t*>(&context));
-  LiveStack stack;
-  return stack.begin(cursor, *registers) ? collect(cursor, room) : Frames{};
+  LiveStack stack(context);
+  return stack.begin(cursor) ? collect(stack, cursor, room) : Frames{};
 }
 
 }  // namespace threadimp::debug

@@ -146,7 +146,8 @@ struct ThreadImp {
   threadimp::internal::Extras extras;
 };
 
-static_assert(sizeof(ThreadImp) == 176, "with its pool's overhead, a thread's budget is 192 bytes");
+static_assert(sizeof(ThreadImp) == sizeof(GThread_CB_Template) + 48,
+              "with its pool's overhead, a thread's budget is 64 bytes beyond its control block");
 
 namespace threadimp::internal {
 

@@ -3,9 +3,11 @@
 filegroup(
     name = "fork",
     srcs = [
+        "caller_stack.h",
+        "entry.S",
         "fork.h",
-        "x86_64_entry.S",
-        "x86_64_frame.cc",
+        "frame.cc",
+        "//gthread/arch:fork_layouts",
     ],
     visibility = ["//threadimp/personality/lwp:__pkg__"],
 )

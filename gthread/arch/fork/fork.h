@@ -20,6 +20,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "gthread/arch/arch.h"
+
 namespace gthread::arch {
 
 // A function as it will be when the call that it is making returns.
@@ -27,7 +29,7 @@ struct CallerState {
   uintptr_t resume_address;
   uintptr_t stack_pointer;
   uintptr_t frame_pointer;
-  std::array<uintptr_t, 5> other_preserved;
+  std::array<uintptr_t, (sizeof(Context) / sizeof(uintptr_t)) - 2> other_preserved;
 };
 
 // What holds for every call from one place. Slow to find, so keep it.
@@ -41,6 +43,11 @@ struct FrameLayout {
   Anchor anchor;
   size_t offset;
   size_t addressed_argument_bytes;  // Up to the last stack argument whose address is taken.
+
+  // Where the calling convention does not fix them: how far below the top these are saved, or 0.
+  size_t return_address_depth = 0;
+  size_t frame_pointer_depth = 0;
+  char signing_key = 0;  // Of the return address: 'A', 'B' or none.
 };
 
 // Nothing if the function has no unwind information, or a frame of an unknown kind.
@@ -59,6 +66,9 @@ class Frame {
   CallerState copy_below(const char* limit, size_t argument_bytes) const;
 
  private:
+  // Makes a copy return to gthread_fork_return, and ends the chain of frame pointers there.
+  void cut_off(const CallerState& copy, uintptr_t top) const;
+
   const CallerState& caller_;
   FrameLayout layout_;
   uintptr_t top_;

@@ -1,13 +1,17 @@
+#ifdef __x86_64__
+
 #include "gthread/arch/x86_64/cpu.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdlib>
 #include <mutex>
 #include <string_view>
 
 #include "gthread/arch/x86_64/offsets.h"
-#include "gthread/internal/control_block.h"
 #include "gthread/internal/fault.h"
 
 // Read by the copy loops.
@@ -18,27 +22,13 @@ extern "C" {
 namespace gthread::arch {
 namespace {
 
-constexpr size_t kContextOffset = offsetof(GThread_CB_Template, GThread_Private.Context);
-
-static_assert(CB_VERSION == GTHREAD_VERSION);
-static_assert(CB_MARKER == offsetof(GThread_CB_Template, GTh_Marker));
-static_assert(CB_STACK_SIZE == offsetof(GThread_CB_Template, StackSize));
-static_assert(CB_STACK_ORIGIN == offsetof(GThread_CB_Template, StackOrigin));
-static_assert(CB_SWAP_AREA == offsetof(GThread_CB_Template, SwapArea));
-static_assert(CB_STACK_START == offsetof(GThread_CB_Template, StackStart));
-static_assert(CB_RIP == kContextOffset + offsetof(Context, rip));
-static_assert(CB_RBX == kContextOffset + offsetof(Context, rbx));
-static_assert(CB_RBP == kContextOffset + offsetof(Context, rbp));
-static_assert(CB_R12 == kContextOffset + offsetof(Context, r12));
-static_assert(CB_R13 == kContextOffset + offsetof(Context, r13));
-static_assert(CB_R14 == kContextOffset + offsetof(Context, r14));
-static_assert(CB_R15 == kContextOffset + offsetof(Context, r15));
-static_assert(CB_TRAITS == offsetof(GThread_CB_Template, GThread_Private.Reserved));
-static_assert(CB_STACK_USED == offsetof(GThread_CB_Template, StackUsed));
-static_assert(TRAIT_MAIN == internal::kMain);
-static_assert(SWAPPER_OCCUPANT == offsetof(GThread_Swapper, Occupant));
-static_assert(SWAPPER_BYTES_COPIED == offsetof(GThread_Swapper, BytesCopied));
-static_assert(sizeof(Context) == sizeof(GThread_Private_Template::Context));
+static_assert(CB_RIP == context_offset(offsetof(Context, rip)));
+static_assert(CB_RBX == context_offset(offsetof(Context, rbx)));
+static_assert(CB_RBP == context_offset(offsetof(Context, rbp)));
+static_assert(CB_R12 == context_offset(offsetof(Context, r12)));
+static_assert(CB_R13 == context_offset(offsetof(Context, r13)));
+static_assert(CB_R14 == context_offset(offsetof(Context, r14)));
+static_assert(CB_R15 == context_offset(offsetof(Context, r15)));
 static_assert(sizeof(GThread_CB_Template) == 128, "clients allocate it, so its size is fixed");
 
 uint8_t widest_vector() {
@@ -57,7 +47,21 @@ uint8_t vector_limit() {
   internal::fault("GTHREAD_COPY", "unknown value \"%.100s\"; use sse2, avx2 or avx512", setting);
 }
 
+// The kernel would fill the second GiB from its start, where a program's heap may be about to grow.
+// The heap would then go on above 2 GiB, so the first half GiB of mappings is asked for at the end.
+void* low_hint(size_t bytes, size_t alignment) {
+  constexpr size_t kEnd = size_t{2} << 30;
+  static constinit std::atomic<size_t> asked = 0;
+  const size_t below_end = (asked + bytes + alignment - 1) / alignment * alignment;
+  asked = below_end;  // A race costs no more than a hint that is taken.
+  return below_end > kEnd / 4 ? nullptr : reinterpret_cast<void*>(kEnd - below_end);
+}
+
 }  // namespace
+
+void* map_below_2gib(size_t bytes, size_t alignment, int protection, int flags) {
+  return mmap(low_hint(bytes, alignment), bytes, protection, flags | MAP_32BIT, -1, 0);
+}
 
 void choose_copy_loop() {
   static std::once_flag chosen;
@@ -68,3 +72,5 @@ void choose_copy_loop() {
 }
 
 }  // namespace gthread::arch
+
+#endif

@@ -4,7 +4,6 @@
 #define GTHREAD_ARCH_X86_64_CPU_H_
 
 #include <gthread.h>
-#include <sys/mman.h>
 #include <ucontext.h>
 
 #include <array>
@@ -12,20 +11,15 @@
 #include <cstdint>
 #include <cstring>
 
-extern "C" {
-int32 gthread_switch(GThread_CB from, GThread_CB to, int32 val, GThread_Swapper* swapper);
-void gthread_enter();
-void gthread_enter_with_image();
-void gthread_copy_frames(void* to, const void* from, size_t bytes);
-intptr_t gthread_call_on_stack(intptr_t (*function)(void*), void* argument, void* stack_top);
-}
+#include "gthread/arch/common.h"
+
+extern "C" void gthread_enter_with_image();
 
 namespace gthread::arch {
 
-constexpr size_t kPageBytes = 4096;
-constexpr size_t kCacheLineBytes = 64;
 constexpr size_t kRedZoneBytes = 128;  // Below the stack pointer, and a leaf function's to use.
-constexpr int kMapBelow2GiB = MAP_32BIT;
+
+constexpr size_t page_bytes() { return kSmallestPageBytes; }
 
 // A rough clock that is far quicker to read than the kernel's. It counts one to five a nanosecond.
 inline uint64_t cycle_count() { return __builtin_ia32_rdtsc(); }
@@ -39,7 +33,8 @@ inline Context& context_of(GThread_CB cb) {
   return *reinterpret_cast<Context*>(cb->GThread_Private.Context);
 }
 
-inline bool has_context(GThread_CB cb) { return context_of(cb).rip != 0; }
+inline uintptr_t resume_address_of(GThread_CB cb) { return context_of(cb).rip; }
+inline bool has_context(GThread_CB cb) { return resume_address_of(cb) != 0; }
 
 // A new thread's first four arguments wait in its context, so that most threads start with no
 // frames at all. The others make up its first image: two for registers, then the stack's.
@@ -68,19 +63,6 @@ inline void make_first_context(GThread_CB cb, GTH_FUNC initial, GTH_FUNC final, 
     const uintptr_t value = word(kArgumentsInContext + index);
     std::memcpy(image + (index * sizeof value), &value, sizeof value);
   }
-}
-
-// Picks the widest copy loop that this CPU runs well, or the one that GTHREAD_COPY names.
-void choose_copy_loop();
-
-// At least 16 bytes.
-inline void copy_frames(void* to, const void* from, size_t bytes) {
-  gthread_copy_frames(to, from, bytes);
-}
-
-// Calls `function` with the stack pointer at `stack_top`. Unwinders can step back out of it.
-inline intptr_t call_on_stack(intptr_t (*function)(void*), void* argument, void* stack_top) {
-  return gthread_call_on_stack(function, argument, stack_top);
 }
 
 [[gnu::always_inline]] inline char* stack_pointer() {

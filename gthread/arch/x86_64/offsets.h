@@ -1,16 +1,10 @@
-// What the assembly knows of the C structures. cpu.cc checks each value.
+// Where the assembly keeps each register. cpu.cc checks each value.
 
 #ifndef GTHREAD_ARCH_X86_64_OFFSETS_H_
 #define GTHREAD_ARCH_X86_64_OFFSETS_H_
 
-#define CB_VERSION 0x47546801
-#define CB_NO_SWAP_AREA 1
+#include "gthread/arch/offsets.h"
 
-#define CB_MARKER 16
-#define CB_STACK_SIZE 20
-#define CB_STACK_ORIGIN 40
-#define CB_SWAP_AREA 48
-#define CB_STACK_START 56
 #define CB_RIP 64
 #define CB_RBX 72
 #define CB_RBP 80
@@ -18,15 +12,5 @@
 #define CB_R13 96
 #define CB_R14 104
 #define CB_R15 112
-#define CB_TRAITS 120
-#define CB_STACK_USED 124
-
-#define TRAIT_MAIN 1
-
-#define SWAPPER_OCCUPANT 0
-#define SWAPPER_BYTES_COPIED 16
-
-// An area is far too large when it exceeds twice its frames by more than this.
-#define SWAP_AREA_SLACK 256
 
 #endif  // GTHREAD_ARCH_X86_64_OFFSETS_H_

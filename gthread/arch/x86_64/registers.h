@@ -13,16 +13,6 @@
 
 namespace gthread::arch {
 
-struct SavedRegister {
-  const char* name;  // As gdb spells it.
-  int number;        // As DWARF and libunwind count.
-  size_t offset;     // In the control block.
-};
-
-constexpr size_t context_offset(size_t field) {
-  return offsetof(GThread_CB_Template, GThread_Private.Context) + field;
-}
-
 // The resume address comes first, and the stack pointer second.
 inline constexpr std::array kSavedRegisters{
     SavedRegister{"rip", 16, context_offset(offsetof(Context, rip))},
@@ -42,6 +32,21 @@ inline bool is_first_resume_address(uintptr_t address) {
   return address == reinterpret_cast<uintptr_t>(gthread_enter) ||
          address == reinterpret_cast<uintptr_t>(gthread_enter_with_image);
 }
+
+constexpr int kInstructionPointer = 16;
+
+// A register of interrupted code, by its number. False if there is no such one.
+inline bool read_register(const ucontext_t& context, int number, uintptr_t& value) {
+  constexpr std::array kPlaces{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                               REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                               REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+  if (number < 0 || number > kInstructionPointer) return false;
+  value = context.uc_mcontext.gregs[kPlaces[number]];
+  return true;
+}
+
+// What a return address that was read from a frame stands for.
+inline uintptr_t without_signature(uintptr_t return_address) { return return_address; }
 
 // A function that keeps a frame pointer has its return address this far above where that points.
 constexpr int kFramePointer = 6;

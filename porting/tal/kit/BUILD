@@ -6,4 +6,5 @@ gthread_library(
     hdrs = glob(["include/tal/*.h"]),
     strip_include_prefix = "include",
     visibility = ["//visibility:public"],
+    deps = ["//gthread/arch:headers"],
 )

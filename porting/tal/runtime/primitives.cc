@@ -34,7 +34,8 @@ using tal::internal::forget_data_stack;
 using tal::internal::restore_data_stack;
 
 // As gthread.tal has them.
-static_assert(sizeof(GThread_CB_Template) == 128 && sizeof(GThread_Swapper) == 24);
+static_assert(sizeof(GThread_CB_Template) == 72 + (4 * GTHREAD_CONTEXT_WORDS_));
+static_assert(sizeof(GThread_Swapper) == 24);
 static_assert(offsetof(GThread_CB_Template, GTh_Marker) == 16);
 
 void put(Number* output, int32 value) {

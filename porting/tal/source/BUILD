@@ -6,4 +6,5 @@ gthread_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = ["//porting/tal:__subpackages__"],
+    deps = ["//gthread/arch:headers"],
 )

@@ -1,5 +1,7 @@
 #include "porting/tal/source/reader.h"
 
+#include <gthread_cpu.h>
+
 #include <stdexcept>
 
 #include "porting/tal/source/lexer.h"
@@ -27,7 +29,10 @@ Reader::Reader(SourceFile& main, Files& files, const Options& options, Diagnosti
               {"TNS_ARCH", false},
               {"TNS_R_ARCH", false},
               {"RISC1", options.dialect == Dialect::kPtal},
-              {"_TNS_E_TARGET", options.dialect == Dialect::kEptal}};
+              {"_TNS_E_TARGET", options.dialect == Dialect::kEptal},
+              {"_X86_64_TARGET", false},
+              {"_AARCH64_TARGET", false}};
+  toggles_["_" GTHREAD_CPU_NAME_ "_TARGET"] = true;
   for (int number = 1; number <= kNumberedToggles; ++number) toggles_[join(number)] = false;
   for (const std::string& name : options.toggles) toggles_[upper(name)] = true;
   inputs_.push_back({.file = &main});

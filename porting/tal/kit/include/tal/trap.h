@@ -4,6 +4,8 @@
 #ifndef TAL_TRAP_H_
 #define TAL_TRAP_H_
 
+#include <gthread_cpu.h>
+
 #include <cstdio>
 
 namespace tal {
@@ -50,7 +52,7 @@ inline constexpr OnOverflow kTrap{"", 0};
   } else {
     std::fprintf(stderr, "TAL trap: %s%s, at %s:%d\n", cause, values, file, line);
   }
-  __builtin_trap();
+  GTHREAD_TRAP_();
 }
 
 [[noreturn]] inline void trap(const char* cause, long long value) {

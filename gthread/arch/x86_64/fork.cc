@@ -1,67 +1,29 @@
-// Finds and copies a frame that gcc or clang has laid out for x86-64.
+// The frames that gcc and clang lay out for x86-64. See ../fork/fork.h.
 
-#include <libunwind.h>
+#ifdef __x86_64__
+
+#include "gthread/arch/fork/fork.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <span>
 
-#include "gthread/arch/fork/fork.h"
-#include "gthread/unwinder/unwinder.h"
-
-extern "C" [[gnu::visibility("hidden")]] void gthread_fork_return();
+#include "gthread/arch/fork/caller_stack.h"
 
 namespace gthread::arch {
 namespace {
 
 static_assert(offsetof(CallerState, stack_pointer) == 8 &&
                   offsetof(CallerState, frame_pointer) == 16 && sizeof(CallerState) == 64,
-              "x86_64_entry.S assumes this");
+              "fork.S assumes this");
 
 using unwinder::load;
 using Anchor = FrameLayout::Anchor;
 using Code = std::span<const uint8_t>;
-using Word [[gnu::may_alias]] = uintptr_t;
-
-constexpr size_t kWord = sizeof(Word);
-constexpr size_t kCallAlignment = 16;
-constexpr size_t kPage = 4096;
-constexpr int kLargestIndexScale = 3;  // As a shift.
 
 // The return address and the saved %rbp.
 constexpr size_t kLinkageBytes = 2 * kWord;
-
-// Frames hold a sanitizer's red zones.
-[[gnu::no_sanitize_address]] void store(uintptr_t address, Word value) {
-  *reinterpret_cast<Word*>(address) = value;
-}
-
-class CallerStack final : public unwinder::Stack {
- public:
-  explicit CallerStack(const CallerState& state) : state_(state) {}
-
- private:
-  bool read_register(unw_regnum_t number, uintptr_t& value) override {
-    value = 0;
-    if (number == UNW_X86_64_RIP) value = state_.resume_address - 1;
-    if (number == UNW_X86_64_RSP) value = state_.stack_pointer;
-    if (number == UNW_X86_64_RBP) value = state_.frame_pointer;
-    return true;
-  }
-
-  const CallerState& state_;
-};
-
-// The frame's top according to the unwind information, or 0.
-uintptr_t unwind_to_top(const CallerState& state) {
-  CallerStack stack(state);
-  unw_cursor_t cursor;
-  unw_word_t top = 0;
-  const bool found =
-      stack.begin(cursor) && unw_step(&cursor) >= 0 && unw_get_reg(&cursor, UNW_REG_SP, &top) == 0;
-  return found ? top : 0;
-}
 
 // The offset in `lea offset(BASE), reg64`, with or without an index, if `code` starts with one.
 std::optional<int32_t> lea_offset(Code code, Anchor base) {
@@ -127,15 +89,8 @@ bool copies_r10(Code code) {
 }  // namespace
 
 std::optional<FrameLayout> find_layout(const CallerState& caller) {
-  unwinder::Stack::forget_code();
-  // Asked first, because unw_step guesses where it has no information.
-  unw_proc_info_t function{};
-  if (unw_get_proc_info_by_ip(unwinder::local_space(), caller.resume_address - 1, &function,
-                              nullptr) != 0) {
-    return std::nullopt;
-  }
-  const Code code(reinterpret_cast<const uint8_t*>(function.start_ip),
-                  function.end_ip - function.start_ip);
+  const Code code = code_of(caller);
+  if (code.empty()) return std::nullopt;
   const uintptr_t top = unwind_to_top(caller);
   if (top <= caller.stack_pointer) return std::nullopt;
 
@@ -147,7 +102,8 @@ std::optional<FrameLayout> find_layout(const CallerState& caller) {
   } else if (top != caller.frame_pointer + kLinkageBytes) {
     const size_t offset = find_saved_top(caller, top);
     if (offset == 0) return std::nullopt;
-    const Code before_call = code.first(caller.resume_address - function.start_ip);
+    const Code before_call =
+        code.first(caller.resume_address - reinterpret_cast<uintptr_t>(code.data()));
     return FrameLayout{Anchor::kSavedInFrame, offset, copies_r10(before_call) ? 1U : 0U};
   }
   layout.addressed_argument_bytes = addressed_argument_bytes(code, caller, layout);
@@ -164,49 +120,22 @@ Frame::Frame(const CallerState& caller, const FrameLayout& layout)
   top_ = layout.anchor == Anchor::kFramePointer ? caller.frame_pointer + layout.offset
                                                 : load(caller.frame_pointer - layout.offset);
   // Only a frame with a frame pointer can have been realigned, and it has grown by as much.
-  alignment_ = std::max(kPage, std::bit_floor(top_ - caller.stack_pointer));
+  alignment_ = std::max(kSmallestPageBytes, std::bit_floor(top_ - caller.stack_pointer));
 }
 
-[[gnu::no_sanitize_address]] CallerState Frame::copy_below(const char* limit,
-                                                           size_t argument_bytes) const {
-  const uintptr_t top = top_;
-  const uintptr_t shift = (reinterpret_cast<uintptr_t>(limit) - top) & -alignment_;
-  // A compiler may bias a pointer to below its array, and nothing else lives just under the frame.
-  const uintptr_t lowest = caller_.stack_pointer - kPage;
-  const uintptr_t extent = top + layout_.addressed_argument_bytes - lowest;
-  // gcc may keep the address of a variable-length array divided by the size of its elements.
-  const int largest_scale = layout_.anchor == Anchor::kStackPointer ? 0 : kLargestIndexScale;
-  const auto moved = [=, bottom = caller_.stack_pointer](Word word) {
-    if (word - lowest < extent) return word + shift;
-    for (int scale = 1; scale <= largest_scale; ++scale) {
-      if (word - (bottom >> scale) < (top - bottom) >> scale) {
-        return ((word << scale) + shift) >> scale;
-      }
-    }
-    return word;
-  };
-
-  for (uintptr_t at = caller_.stack_pointer; at < top; at += kWord) {
-    store(at + shift, moved(load(at)));
-  }
-  for (uintptr_t at = top; at < top + argument_bytes; at += kWord) store(at + shift, load(at));
-
-  CallerState copy = caller_;
-  copy.stack_pointer += shift;
-  copy.frame_pointer = moved(copy.frame_pointer);
-  for (uintptr_t& value : copy.other_preserved) value = moved(value);
-
-  const auto way_out = reinterpret_cast<Word>(gthread_fork_return);
-  store(top + shift - kWord, way_out);
+void Frame::cut_off(const CallerState& copy, uintptr_t top) const {
+  const auto way_out = reinterpret_cast<uintptr_t>(gthread_fork_return);
+  store(top - kWord, way_out);
   if (layout_.anchor != Anchor::kStackPointer) {
     // For profilers that follow frame pointers.
     store(copy.frame_pointer, 0);
     store(copy.frame_pointer + kWord, way_out);
   }
   if (layout_.anchor == Anchor::kSavedInFrame) {
-    store(copy.frame_pointer - layout_.offset, top + shift);
+    store(copy.frame_pointer - layout_.offset, top);
   }
-  return copy;
 }
 
 }  // namespace gthread::arch
+
+#endif

@@ -1,6 +1,6 @@
-// The ways into and out of a copied frame on x86-64. See fork.h.
+// The ways into and out of a copied frame on x86-64. See ../fork/fork.h.
 
-// CallerState, which x86_64_frame.cc checks.
+// CallerState, which fork.cc checks.
 #define RIP 0
 #define RSP 8
 #define RBP 16

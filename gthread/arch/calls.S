@@ -1,0 +1,2 @@
+#include "gthread/arch/select.h"
+#include GTHREAD_ARCH_FILE(calls.S)

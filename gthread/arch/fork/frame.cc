@@ -1,0 +1,42 @@
+#include "gthread/arch/fork/caller_stack.h"
+#include "gthread/arch/fork/fork.h"
+
+namespace gthread::arch {
+
+using unwinder::load;
+
+[[gnu::no_sanitize_address]] CallerState Frame::copy_below(const char* limit,
+                                                           size_t argument_bytes) const {
+  constexpr int kLargestIndexScale = 3;  // As a shift.
+  const uintptr_t top = top_;
+  const uintptr_t shift = (reinterpret_cast<uintptr_t>(limit) - top) & -alignment_;
+  // A compiler may bias a pointer to below its array, and nothing else lives just under the frame.
+  const uintptr_t lowest = caller_.stack_pointer - kSmallestPageBytes;
+  const uintptr_t extent = top + layout_.addressed_argument_bytes - lowest;
+  // gcc may keep the address of a variable-length array divided by the size of its elements.
+  const int largest_scale =
+      layout_.anchor == FrameLayout::Anchor::kStackPointer ? 0 : kLargestIndexScale;
+  const auto moved = [=, bottom = caller_.stack_pointer](uintptr_t word) {
+    if (word - lowest < extent) return word + shift;
+    for (int scale = 1; scale <= largest_scale; ++scale) {
+      if (word - (bottom >> scale) < (top - bottom) >> scale) {
+        return ((word << scale) + shift) >> scale;
+      }
+    }
+    return word;
+  };
+
+  for (uintptr_t at = caller_.stack_pointer; at < top; at += kWord) {
+    store(at + shift, moved(load(at)));
+  }
+  for (uintptr_t at = top; at < top + argument_bytes; at += kWord) store(at + shift, load(at));
+
+  CallerState copy = caller_;
+  copy.stack_pointer += shift;
+  copy.frame_pointer = moved(copy.frame_pointer);
+  for (uintptr_t& value : copy.other_preserved) value = moved(value);
+  cut_off(copy, top + shift);
+  return copy;
+}
+
+}  // namespace gthread::arch

@@ -1,4 +1,4 @@
-// $STOCK: stock.tal, ported line by line. docs/nonstop/hand-porting.md goes through the steps.
+// $STOCK: stock.tal, ported line by line. docs/nonstop/leaving-tal.md goes through the steps.
 
 #include <cextdecs.h>
 #include <guardian.h>

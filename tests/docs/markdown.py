@@ -13,6 +13,7 @@ _SUFFIXES = {"c": ".c", "cpp": ".cc", "c++": ".cc", "cc": ".cc", "cxx": ".cc", "
 @dataclass
 class Block:
     line: int
+    language: str
     suffix: str | None  # Of a source file in its language, if that is C, C++ or TAL.
     code: str
     markers: dict[str, str]  # From the <!-- key: value --> lines just above it.
@@ -22,7 +23,13 @@ class Block:
     def is_program(self) -> bool:
         main = r"(?i)\bPROC\s[^;]*\sMAIN\s*[;,]" if self.suffix == ".tal" else r"^(int +)?main *\("
         has_main = re.search(main, self.code, re.MULTILINE)
-        return bool(self.suffix and has_main and "from" not in self.markers)
+        return bool(self.suffix and has_main and not {"from", "file"} & set(self.markers))
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether these are commands for a test to type. Those in tools/ have their own tests."""
+        wanted = self.output is not None or "run" in self.markers
+        return self.language == "sh" and wanted and "tools/" not in self.code
 
 
 def blocks(text: str) -> list[Block]:
@@ -36,7 +43,7 @@ def blocks(text: str) -> list[Block]:
         above = _MARKERS.search(between)
         markers = dict(re.findall(r"<!-- *(\w+): (.*?) *-->", above[0] if above else ""))
         line = text.count("\n", 0, fence.start()) + 1
-        found.append(Block(line, _SUFFIXES.get(language), code, markers, None))
+        found.append(Block(line, language, _SUFFIXES.get(language), code, markers, None))
         previous_end = fence.end()
     return found
 
@@ -63,11 +70,15 @@ def faults(page: Path, root: Path) -> list[str]:
     """All that can be seen to be wrong with a page without running it."""
     text = page.read_text()
     found = []
+    typed = "".join(block.code for block in blocks(text) if block.is_typed)
     for block in blocks(text):
         if origin := block.markers.get("from"):
             source = root / origin
             if not source.is_file() or not _is_excerpt(block.code, source.read_text()):
                 found.append(f"line {block.line}: not an excerpt of {origin}")
+        elif name := block.markers.get("file"):
+            if name not in typed:
+                found.append(f"line {block.line}: no command uses {name}")
         elif block.suffix not in (None, ".tal") and not block.is_program:
             found.append(f"line {block.line}: neither a whole program nor marked as an excerpt")
     for link in _links(text):

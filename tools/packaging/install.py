@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.packaging import descriptions, libraries, modules
+from tools.packaging import descriptions, libraries, manual, modules
 from tools.packaging.modules import PROJECT, Module
 
 
@@ -57,6 +57,7 @@ def lay_out(built: list[Module], prefix: Path, stage: Path) -> None:
     cmake = libdir / "cmake" / PROJECT
     write(cmake / f"{PROJECT}-config.cmake", descriptions.cmake_package(built))
     write(cmake / f"{PROJECT}-config-version.cmake", descriptions.cmake_version_file())
+    manual.lay_out(stage)
 
 
 def install(prefix: Path, options: list[str]) -> None:

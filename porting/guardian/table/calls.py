@@ -307,8 +307,7 @@ INDEX_HEAD = """\
 # Index of Guardian calls
 
 Every call below can be made from C and from TAL, unless it is absent. Calling an absent one fails
-when the program is built. [The guide](../guardian.md) shows how they fit together, and
-[the reference](guardian.md) has their limits, messages and errors.
+when the program is built. [Guardian](guardian.md) has their rules, limits, messages and errors.
 
 `[x]` is optional, `&x` is a result, and `text:length` is two arguments in C. Counts are bytes, and
 times are hundredths of a second. `cc` is a condition code. A dagger (†) marks our reading of a

@@ -16,6 +16,11 @@ cd "$scratch"
 
 package=$("$root/tools/package")
 dpkg --install "$package"
+# A minimal system may list man pages and not unpack them.
+files=$(dpkg --listfiles nonstop-gthread)
+sed -n 's|^/usr/bin/||p' <<<"$files" | while read -r command; do
+  grep -qxF "/usr/share/man/man1/$command.1.gz" <<<"$files" || die "$command has no man page"
+done
 for client in "$root"/tests/packaging/clients/*; do
   name=$(basename "$client")
   module=nonstop-gthread-${name%%.*}

@@ -37,13 +37,14 @@ assert SESSIONS, "no command was found in the manual"
 SHELL_SETUP = """\
 set -eo pipefail
 trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
-pkg-config() { command pkg-config --define-variable=prefix="$PWD/prefix" "$@"; }
+pkg-config() { command pkg-config --define-variable=prefix="$TMPDIR/prefix" "$@"; }
 """
 
 
 def private_environment(folder: Path) -> dict[str, str]:
     return {"GUARDIAN_DIR": str(folder / "names"), "GUARDIAN_ROOT": str(folder / "root"),
-            "PATH": f"{PREFIX / 'bin'}:{os.environ['PATH']}", "no_proxy": "*"}
+            "PATH": f"{PREFIX / 'bin'}:{os.environ['PATH']}", "TMPDIR": str(folder),
+            "no_proxy": "*"}
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -86,7 +87,7 @@ def test_commands(name: str, tmp_path: Path) -> None:
         if "file" in block.markers:
             (tmp_path / block.markers["file"]).write_text(block.code)
     typed = [block for block in blocks if block.is_typed]
-    script = "".join(f"{{\n{block.code}}} >{block.line}.output\n" for block in typed)
+    script = "".join(f"{{\n{block.code}}} >$TMPDIR/{block.line}.output\n" for block in typed)
     with socket.create_server(("127.0.0.1", 0)) as free:
         script = script.replace(":8080", f":{free.getsockname()[1]}")
     run("bash", "-c", SHELL_SETUP + script, cwd=tmp_path, env=private_environment(tmp_path))

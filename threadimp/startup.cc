@@ -10,7 +10,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
+#include <cstdlib>
 #include <new>
+#include <string_view>
 
 #include "gthread/arch/arch.h"
 #include "gthread/memory/pages.h"
@@ -25,6 +28,7 @@ namespace threadimp::internal {
 namespace {
 
 constexpr uint64_t kKnownFlags = THREAD_MODULE_LOW_ADDRESSES | THREAD_MODULE_NO_CRASH_HANDLER;
+constexpr uint64_t kOneLane = THREAD_MODULE_LANES(1);
 constexpr size_t kDefaultCushion = 64 << 10;
 constexpr size_t kLargestCushion = 1 << 30;
 constexpr size_t kAmpleCushion = 1 << 20;
@@ -36,6 +40,19 @@ size_t stack_room() {
   const auto [low, high] = gthread::internal::kernel_thread_stack();
   char* tip = gthread::arch::stack_pointer();
   return low <= tip && tip < high ? tip - low : SIZE_MAX;
+}
+
+size_t lanes_in(uint64_t flags) {
+  if (flags >= kOneLane) return flags / kOneLane;
+  const char* variable = secure_getenv("GTHREAD_LANES");
+  const std::string_view text = variable != nullptr ? variable : "";
+  if (text.empty()) return 1;
+  size_t lanes = 0;
+  if (std::from_chars(text.begin(), text.end(), lanes).ptr != text.end() || lanes == 0 ||
+      lanes > THREAD_LANES_MAX) {
+    fault("GTHREAD_LANES", "\"%.100s\" is not a number from 1 to %d", variable, THREAD_LANES_MAX);
+  }
+  return lanes;
 }
 
 // The parts of one kernel thread's package, in one allocation.
@@ -100,6 +117,8 @@ int initialise(size_t cushion, uint64_t flags) {
   using undertaker::Placement;
   const Placement placement =
       (flags & THREAD_MODULE_LOW_ADDRESSES) != 0 ? Placement::kBelow2GiB : Placement::kAnywhere;
+  const size_t lanes = lanes_in(flags);
+  if (lanes > THREAD_LANES_MAX) return EINVAL;
   Package* scheduler = nullptr;
   try {
     scheduler = new Package(placement);
@@ -111,6 +130,7 @@ int initialise(size_t cushion, uint64_t flags) {
 
   const bool handles_crashes = (flags & THREAD_MODULE_NO_CRASH_HANDLER) == 0;
   if (start_scheduler(*scheduler, cushion) &&
+      (lanes == 1 || add_lanes(*scheduler, lanes, placement)) &&
       debug::attach(*scheduler, placement, handles_crashes) && watch_kernel_thread())
     return 0;
   destroy(scheduler);
@@ -125,7 +145,7 @@ namespace internal = threadimp::internal;
 int Thread_Module_Init(const Thread_Module_Options* options) {
   if (internal::this_scheduler != nullptr) return EALREADY;
   const std::optional known = internal::read_options(options);
-  if (!known || (known->flags & ~internal::kKnownFlags) != 0) return EINVAL;
+  if (!known || (known->flags % internal::kOneLane & ~internal::kKnownFlags) != 0) return EINVAL;
   const size_t cushion =
       known->cushion_bytes != 0 ? known->cushion_bytes : internal::kDefaultCushion;
   // Swapped threads need at least as much below the origin as the smallest static thread has.

@@ -19,7 +19,8 @@ enum Trait : uint32_t {
   kTopRoundedDown = 8,  // The area ends 8 bytes above StackOrigin.
 };
 
-// Above the traits is the size of a static stack's guard, in bytes: a multiple of this.
+// Above the traits is the size of a static stack's guard, in bytes: a multiple of this. In a
+// swapped thread's block those bits are left to the package.
 constexpr uint32_t kGuardUnit = 16 << 10;
 
 // The failure of the GTH_ calls, which have no named codes.

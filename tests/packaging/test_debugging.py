@@ -89,6 +89,15 @@ def test_gdb_and_the_dump_show_every_thread(options: str, tmp_path: Path) -> Non
     check_gdb([program, core], [], "-g" in options)
 
 
+@pytest.mark.parametrize("lanes", ["2", "64"])
+def test_gdb_shows_threads_on_lanes(lanes: str, tmp_path: Path) -> None:
+    program = build(SUBJECTS / "parked.cc", tmp_path, "-O2", "-g")
+    core = tmp_path / "core"
+    check_gdb([program], [f"set environment GTHREAD_LANES={lanes}", "run", f"gthread gcore {core}"],
+              True)
+    check_gdb([program, core], [], True)
+
+
 def test_gdb_shows_a_waiting_threads_own_text(tmp_path: Path) -> None:
     program = build(SUBJECTS / "texts.cc", tmp_path, "-O0", "-g")
     [shown] = ask_gdb([program], ["run"], ["gthread bt -full 1"]).values()

@@ -43,7 +43,7 @@ void Thread_Get_Counters(Thread_Counters* counters, size_t size) {
                       .created = scheduler.counts.created - scheduler.counts.background_created,
                       .reaped = scheduler.counts.buried - scheduler.counts.background_buried,
                       .switches = scheduler.switches,
-                      .bytes_copied = scheduler.swapper.BytesCopied,
+                      .bytes_copied = scheduler.bytes_copied(),
                       .bytes_held = blocks.bytes_in_use() + stacks.bytes_in_use(),
                       .bytes_pooled = blocks.pooled_bytes() + stacks.pooled_bytes(),
                       .polls = times.polls,

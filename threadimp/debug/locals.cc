@@ -29,7 +29,6 @@ using internal::thread_of;
 
 constexpr const char* kCheck = "GTHREAD_CHECK=locals";
 constexpr size_t kGuardBytes = undertaker::StackPool::kGuardBytes;
-constexpr size_t kUsualStackBytes = 8 << 20;
 constexpr size_t kLargestStackBytes = 256 << 20;
 constexpr size_t kLargestLowStackBytes = 64 << 20;  // Several must fit below 2 GiB.
 constexpr int kMapFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
@@ -57,15 +56,6 @@ namespace {
 
 // Never unlinked, since a fault on any kernel thread may be walking the list.
 constinit std::atomic<Arena*> newest_arena = nullptr;
-
-// As much as swapped threads would have had.
-size_t room_below(char* origin, Placement placement) {
-  const size_t most =
-      placement == Placement::kBelow2GiB ? kLargestLowStackBytes : kLargestStackBytes;
-  const auto [low, high] = gthread::internal::kernel_thread_stack();
-  const size_t room = low < origin && origin < high ? origin - low : kUsualStackBytes;
-  return gthread::internal::round_up(std::min(room, most), gthread::arch::page_bytes());
-}
 
 bool reserve(Arena& arena, Placement placement) {
   const bool low = placement == Placement::kBelow2GiB;
@@ -146,7 +136,9 @@ constinit thread_local Setting setting{};
 bool make_arena(Scheduler& scheduler) {
   auto* arena = new (std::nothrow) Arena;
   if (arena == nullptr) return false;
-  arena->stack_bytes = room_below(scheduler.master->cb.StackOrigin, setting.placement);
+  arena->stack_bytes = internal::room_below(
+      scheduler.master->cb.StackOrigin,
+      setting.placement == Placement::kBelow2GiB ? kLargestLowStackBytes : kLargestStackBytes);
   if (!reserve(*arena, setting.placement)) {
     delete arena;
     return false;
@@ -163,6 +155,7 @@ bool make_arena(Scheduler& scheduler) {
 bool turn_checks(Scheduler& scheduler, bool on) {
   if (on && this_arena == nullptr && !make_arena(scheduler)) return false;
   gthread::tools::watch_with(on ? in_transit : nullptr);
+  scheduler.lanes.set_open(!on);
   setting.is_on = on;
   return true;
 }

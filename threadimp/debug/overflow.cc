@@ -35,6 +35,8 @@ using internal::Scheduler;
 
 constexpr intptr_t kGuardBytes = undertaker::StackPool::kGuardBytes;
 
+constexpr const char* kMasterStack = "the master stack";
+
 // How far past its stack's end one frame may have put the stack pointer.
 constexpr intptr_t kLargestFrame = 64 << 20;
 
@@ -79,9 +81,12 @@ struct Fault {
   intptr_t reach = kLargestFrame;
 };
 
-// Empty for the master, and for a thread that shares its stack.
+// Empty for the master, and for a thread that shares its stack or has been copied out of a lane.
 std::span<char> own_stack_of(const ThreadImp* thread) {
   const GThread_CB_Template* cb = &thread->cb;
+  if (const internal::Lane* lane = internal::this_scheduler->lanes.of(thread)) {
+    return {lane->low, lane->swapper.Occupant == cb ? lane->origin : lane->low};
+  }
   if (!GTHREAD_STATIC(cb)) return checked_stack_of(thread);
   return {gthread::internal::static_limit(cb), cb->StackOrigin};
 }
@@ -89,8 +94,10 @@ std::span<char> own_stack_of(const ThreadImp* thread) {
 std::optional<Overflow> of_own_stack(const Fault& fault, const ThreadImp* thread, intptr_t most) {
   const std::span stack = own_stack_of(thread);
   if (stack.empty() || !fault.is_past(number(stack.data()), most)) return std::nullopt;
-  if (GTHREAD_STATIC(&thread->cb)) return Overflow{thread, stack.size(), false};
-  return Overflow{thread, master_stack.bytes != 0 ? master_stack.bytes : stack.size(), true};
+  if (GTHREAD_STATIC(&thread->cb)) return Overflow{thread, stack.size(), "its stack"};
+  if (internal::lane_number(thread) != 0) return Overflow{thread, stack.size(), "its lane"};
+  return Overflow{thread, master_stack.bytes != 0 ? master_stack.bytes : stack.size(),
+                  kMasterStack};
 }
 
 // On the way into a switch, the scheduler already counts the next thread as the running one.
@@ -110,13 +117,13 @@ std::optional<Overflow> of_master_stack(const Fault& fault, int code, const Sche
     thread = occupant != nullptr ? internal::thread_of(occupant) : scheduler.master;
   }
   const auto [low, high, bytes] = master_stack;
-  if (low != 0 && fault.is_past(low, kLargestFrame)) return Overflow{thread, bytes, true};
+  if (low != 0 && fault.is_past(low, kLargestFrame)) return Overflow{thread, bytes, kMasterStack};
 
   // The stack has ended where we did not know that it would: its limit has changed, or was unknown.
   const bool has_ended = low != 0 ? code == SEGV_MAPERR && fault.tip >= low
                                   : code != SI_KERNEL && fault.tip >= high - INT32_MAX;
   if (!has_ended || !fault.is_at_tip() || fault.address >= high) return std::nullopt;
-  return Overflow{thread, static_cast<size_t>(high - fault.address), true};
+  return Overflow{thread, static_cast<size_t>(high - fault.address), kMasterStack};
 }
 
 }  // namespace
@@ -152,8 +159,7 @@ std::optional<Overflow> find_overflow(const siginfo_t& info, const ucontext_t& c
 
 void report(const Overflow& overflow, const ucontext_t& context) {
   gthread::internal::warn("stack overflow", "%s has used up %s of %zu bytes",
-                          Label(*internal::this_scheduler, overflow.thread).c_str(),
-                          overflow.on_master_stack ? "the master stack" : "its stack",
+                          Label(*internal::this_scheduler, overflow.thread).c_str(), overflow.stack,
                           overflow.stack_bytes);
   write_backtrace(STDERR_FILENO, context);
 }

@@ -16,7 +16,7 @@ namespace threadimp::debug {
 struct Overflow {
   const ThreadImp* thread;
   size_t stack_bytes;
-  bool on_master_stack;
+  const char* stack;  // What the report calls it.
 };
 
 // Measures the stack that the caller is on, which a handler could not.

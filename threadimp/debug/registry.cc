@@ -30,6 +30,11 @@ constexpr std::array kFixedFacts{
     Fact{"enrolment", "master", offsetof(SchedulerEntry, master)},
     Fact{"enrolment", "current", offsetof(SchedulerEntry, current)},
     Fact{"enrolment", "occupant", offsetof(SchedulerEntry, occupant)},
+    Fact{"enrolment", "lanes", offsetof(SchedulerEntry, lanes)},
+    Fact{"lane", "size", sizeof(internal::Lane)},
+    Fact{"lane", "unit", internal::kLaneUnit},
+    Fact{"lane", "occupant", offsetof(internal::Lane, swapper.Occupant)},
+    Fact{"thread", "lane", offsetof(ThreadImp, cb.GThread_Private.Reserved)},
     Fact{"thread", "next", offsetof(ThreadImp, cb.ThreadNext)},
     Fact{"thread", "origin", offsetof(ThreadImp, cb.StackOrigin)},
     Fact{"thread", "start", offsetof(ThreadImp, cb.StackStart)},
@@ -70,7 +75,7 @@ struct DebuggerInterface {
 };
 
 extern "C" {
-[[gnu::used]] constinit DebuggerInterface nonstop_gthread_debugger{1, kFacts.data(), nullptr,
+[[gnu::used]] constinit DebuggerInterface nonstop_gthread_debugger{2, kFacts.data(), nullptr,
                                                                    gthread_enter};
 }
 
@@ -108,6 +113,7 @@ bool register_scheduler(const internal::Scheduler& scheduler) {
   own_entry->master = scheduler.master;
   own_entry->current = &scheduler.current;
   own_entry->occupant = &scheduler.swapper.Occupant;
+  own_entry->lanes = scheduler.lanes.all().data();
   return true;
 }
 

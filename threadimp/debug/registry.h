@@ -17,7 +17,8 @@ struct SchedulerEntry {
   std::atomic<pid_t> kernel_thread = 0;  // 0 while the entry is free.
   ThreadImp* master = nullptr;
   ThreadImp* const* current = nullptr;
-  const GThread_CB* occupant = nullptr;
+  const GThread_CB* occupant = nullptr;  // Of the master stack.
+  const internal::Lane* lanes = nullptr;
 };
 
 SchedulerEntry* first_scheduler();

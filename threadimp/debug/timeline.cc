@@ -29,7 +29,7 @@ class Timeline {
 
   void start_turn() {
     turn_start_ = sched::monotonic_now();
-    copied_before_turn_ = scheduler_.swapper.BytesCopied;
+    copied_before_turn_ = scheduler_.bytes_copied();
   }
 
   // The events are written when the scheduler is about to block, and so before a signal ends an
@@ -90,7 +90,7 @@ class Timeline {
     put(R"(,"ts":)"), put_microseconds(turn_start_);
     put(R"(,"dur":)"), put_microseconds(end - turn_start_);
     put(R"(,"args":{"id":)"), put(thread->id);
-    put(R"(,"bytes_copied":)"), put(scheduler_.swapper.BytesCopied - copied_before_turn_);
+    put(R"(,"bytes_copied":)"), put(scheduler_.bytes_copied() - copied_before_turn_);
     put(R"(,"then":")");
     if (internal::is_waiting(thread)) {
       put("waits for "), put(internal::what_ends(thread->state));

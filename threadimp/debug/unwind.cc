@@ -147,7 +147,7 @@ ParkedStack::ParkedStack(const ThreadImp* thread)
       bytes_(thread->cb.StackUsed) {
   const internal::Scheduler& scheduler = *internal::this_scheduler;
   const GThread_CB_Template& cb = thread->cb;
-  if (internal::is_swapped(thread) && scheduler.swapper.Occupant != &cb) {
+  if (internal::is_swapped(thread) && scheduler.swapper_of(thread).Occupant != &cb) {
     image_ = reinterpret_cast<uintptr_t>(cb.SwapArea);
   } else if (thread == scheduler.master || cb.StackUsed < 0 ||
              (GTHREAD_STATIC(&cb) && cb.StackUsed > cb.StackSize)) {

@@ -41,9 +41,7 @@ class EventLoop {
   int run_once(sched::Deadline deadline);
 
   // When run_once next has work, descriptors apart.
-  [[nodiscard]] sched::Deadline earliest() const {
-    return due_.empty() ? timers_.earliest() : sched::kAtOnce;
-  }
+  sched::Deadline earliest() { return due_.empty() ? timers_.earliest() : sched::kAtOnce; }
 
   // For a descriptor that is about to be closed. Its watches get EBADF from the next run_once.
   void forget(int fd) { poller_.forget(fd, due_); }

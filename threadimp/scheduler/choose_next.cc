@@ -93,6 +93,13 @@ bool has_pollable_waits(const Scheduler& scheduler) {
   return !scheduler.timers.empty() || scheduler.external_waits > 0;
 }
 
+// Or had one since the last poll. Timeouts that are soon cancelled leave none at some ticks, and
+// the pace that has been learnt must outlast that.
+bool had_pollable_waits(const Scheduler& scheduler) {
+  return has_pollable_waits(scheduler) ||
+         (scheduler.poll_times.gap_began != 0 && !sched::clock_is_replaced());
+}
+
 // Counts a poll, and the gap that it ends. Returns the time.
 Deadline end_gap(PollTimes& times) {
   const Deadline now = sched::monotonic_now();
@@ -128,7 +135,7 @@ void poll_until(Scheduler& scheduler, Deadline deadline, Extent extent = Extent:
 // The number falls at once, and at most doubles.
 int32_t adapt_interval(Scheduler& scheduler) {
   int32_t& interval = scheduler.adaptive_interval;
-  if (!has_pollable_waits(scheduler)) {
+  if (!had_pollable_waits(scheduler)) {
     interval = 1;
     return kLongestTick;
   }
@@ -141,14 +148,26 @@ int32_t adapt_interval(Scheduler& scheduler) {
 }
 
 void set_next_tick(Scheduler& scheduler, int32_t reschedules) {
-  if (scheduler.policy.interval != PollPolicy::kAdaptive || !has_pollable_waits(scheduler)) {
+  if (scheduler.policy.interval != PollPolicy::kAdaptive || !had_pollable_waits(scheduler)) {
     return scheduler.tick_after_exactly(reschedules);
   }
   scheduler.last_tick_cycles = gthread::arch::cycle_count();
   scheduler.tick_within(reschedules);
 }
 
+void note_crowd(Scheduler& scheduler) {
+  constexpr size_t kCrowd = 2048;
+  const ThreadImp* best = scheduler.ready.best();
+  scheduler.detours &= ~kCrowded;
+  // The ready queue keeps no count, but one or two threads are surely no crowd.
+  if (scheduler.counts.living() >= kCrowd && best != nullptr &&
+      next_in_ring(next_in_ring(best)) != best) {
+    scheduler.detours |= kCrowded;
+  }
+}
+
 void tick(Scheduler& scheduler) {
+  note_crowd(scheduler);
   const PollPolicy& policy = scheduler.policy;
   const ThreadImp* best = scheduler.ready.best();
   // An overdue tick comes after fewer turns than were planned.
@@ -210,6 +229,7 @@ void idle(Scheduler& scheduler) {
   scheduler.timers.trim();  // First, since the Undertaker passes what it frees on to the system.
   scheduler.undertaker.trim(&master->cb, scheduler.counts.living(),
                             scheduler.counts.living_swapped());
+  const Deadline next_trim = scheduler.lanes.trim(scheduler.current);
   if (master->state == State::kDispatch || master->state == State::kStep ||
       (master->state == State::kRun && scheduler.counts.living() == 0)) {
     return wake(master, 0);
@@ -218,10 +238,9 @@ void idle(Scheduler& scheduler) {
     if (scheduler.notifiers.has_pending()) return run_notifiers(scheduler);
     return handle_deadlock(scheduler);
   }
-  poll_until(
-      scheduler,
-      is_observed(scheduler) ? scheduler.observer->before_blocking() : scheduler.timers.earliest(),
-      Extent::kOneBatch);
+  const Deadline next_timer =
+      is_observed(scheduler) ? scheduler.observer->before_blocking() : scheduler.timers.earliest();
+  poll_until(scheduler, std::min(next_timer, next_trim), Extent::kOneBatch);
   if (scheduler.policy.interval == PollPolicy::kAdaptive) {
     // That was as good as a tick, and the time spent blocked says nothing about the threads.
     set_next_tick(scheduler, scheduler.adaptive_interval);

@@ -3,6 +3,7 @@
 #ifndef THREADIMP_SCHEDULER_CLOCK_H_
 #define THREADIMP_SCHEDULER_CLOCK_H_
 
+#include <compare>
 #include <cstdint>
 #include <ctime>
 
@@ -37,6 +38,31 @@ inline Deadline deadline_after(int64_t timeout) {
   if (timeout <= 0) return timeout < 0 ? kForever : kAtOnce;
   return add_microseconds(now(), timeout);
 }
+
+// When a wait times out: at a deadline, or after a timeout whose start is read from the clock only
+// when the scheduler next polls. Most waits end before that, and so never read it.
+class Expiry {
+ public:
+  constexpr Expiry(Deadline deadline) : value_(deadline < kAtOnce ? kAtOnce : deadline) {}
+
+  // From a timeout of the public API. It serves one wait, since each would start it anew.
+  static constexpr Expiry after(int64_t timeout) {
+    Expiry expiry = kForever;
+    if (timeout >= 0 && timeout < kForever / 1000) expiry.value_ = timeout * -1000;
+    return expiry;
+  }
+
+  [[nodiscard]] constexpr bool is_timeout() const { return value_ < 0; }
+  [[nodiscard]] constexpr Deadline deadline_from(Deadline start) const {
+    if (!is_timeout()) return value_;
+    return -value_ >= kForever - start ? kForever : start - value_;
+  }
+
+  constexpr auto operator<=>(const Expiry&) const = default;
+
+ private:
+  int64_t value_;  // A timeout is negative.
+};
 
 inline bool has_passed(Deadline deadline) { return deadline != kForever && now() >= deadline; }
 

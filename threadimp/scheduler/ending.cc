@@ -22,6 +22,8 @@ namespace {
   // Its frames are of no more use, so the next switch need not copy them out.
   if (scheduler.swapper.Occupant == &thread->cb) [[likely]] {
     scheduler.swapper.Occupant = nullptr;
+  } else if (Lane* lane = scheduler.lanes.of(thread)) {
+    scheduler.lanes.unbind(*lane, thread);
   }
   if (GTHREAD_STATIC(&thread->cb)) [[unlikely]] {
     --scheduler.counts.living_static;
@@ -144,7 +146,7 @@ int Thread_Join(ThreadImp* thread, int64_t timeout) {
     return 0;
   }
   return internal::park(scheduler, &thread->joiners, State::kThread,
-                        threadimp::sched::deadline_after(timeout), {.joined = thread});
+                        threadimp::sched::Expiry::after(timeout), {.joined = thread});
 }
 
 void Thread_Detach(ThreadImp* thread) {

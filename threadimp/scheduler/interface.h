@@ -105,7 +105,7 @@ enum class Interruptible : bool { kNo, kYes };
 // in its record. Returns what wake was given, ETIMEDOUT, ECANCELED, EINTR, EDEADLK or ENOMEM. By
 // then it has left the queue, which it never touches again. A call in tail position adds nothing to
 // a swapped thread's frames. Faults if the queue is in such frames.
-int park(WaitQueue* queue, State reason, Deadline deadline = kForever, WaitData data = {},
+int park(WaitQueue* queue, State reason, Expiry expiry = kForever, WaitData data = {},
          Interruptible interruptible = Interruptible::kYes);
 
 // False where a wait would fault: without a scheduler, in a callback, or in a master that is too

@@ -72,6 +72,11 @@ bool start_scheduler(Scheduler& scheduler, size_t cushion) {
   return create_master(scheduler, cushion) && create_undertaker(scheduler);
 }
 
+bool add_lanes(Scheduler& scheduler, size_t count, undertaker::Placement placement) {
+  scheduler.detours |= kOnLanes;
+  return scheduler.lanes.map(count, scheduler.master->cb, scheduler.swapper, placement);
+}
+
 void stop_scheduler(Scheduler& scheduler) {
   if (ThreadImp* thread = scheduler.undertaker_thread) scheduler.undertaker.add_dead(&thread->cb);
   bury_dead(scheduler);

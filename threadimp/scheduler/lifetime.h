@@ -12,7 +12,10 @@ namespace threadimp::internal {
 // Makes it the calling kernel thread's, with its master and its Undertaker. False if out of memory.
 bool start_scheduler(Scheduler& scheduler, size_t cushion);
 
-// Undoes that, even if it failed. The scheduler must hold no thread of a client's.
+// Then this may move its swapped threads from the master stack to lanes. False if out of memory.
+bool add_lanes(Scheduler& scheduler, size_t count, undertaker::Placement placement);
+
+// Undoes the start, even if it failed. The scheduler must hold no thread of a client's.
 void stop_scheduler(Scheduler& scheduler);
 
 }  // namespace threadimp::internal

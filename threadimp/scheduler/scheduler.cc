@@ -25,6 +25,8 @@ void require_on_own_stack(const GThread_CB_Template* cb, const char* tip, const 
   const char* end = nullptr;
   if (GTHREAD_STATIC(cb)) {
     end = gthread::internal::static_base(cb);
+  } else if (const Lane* lane = this_scheduler->lanes.of(reinterpret_cast<const ThreadImp*>(cb))) {
+    end = lane->low;
   } else if (const auto [low, high] = gthread::internal::kernel_thread_stack();
              low <= cb->StackOrigin && cb->StackOrigin < high) {
     end = low;

@@ -16,6 +16,7 @@
 #include "threadimp/scheduler/clock.h"
 #include "threadimp/scheduler/event_source.h"
 #include "threadimp/scheduler/interface.h"
+#include "threadimp/scheduler/lanes.h"
 #include "threadimp/scheduler/notifier_queue.h"
 #include "threadimp/scheduler/observer.h"
 #include "threadimp/scheduler/ready_queue.h"
@@ -27,6 +28,7 @@ namespace threadimp::internal {
 
 using gthread::internal::fault;
 using sched::Deadline;
+using sched::Expiry;
 using sched::kAtOnce;
 using sched::kForever;
 
@@ -71,6 +73,13 @@ enum SlowReason : uint32_t {
   kNewRun = 16,        // The observer has yet to hear that threads are about to run.
 };
 
+// What a switch must do besides. Unlike the slow path, these keep no frame.
+enum Detour : uint32_t {
+  kHooked = 1,
+  kOnLanes = 2,
+  kCrowded = 4,  // So many threads take turns that they have left the cache by their next.
+};
+
 // The most reschedules between two ticks, unless a personality asks for more.
 constexpr int32_t kLongestTick = 256;
 
@@ -100,6 +109,18 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
 
   [[nodiscard]] bool in_thread() const { return current != unthreaded; }
 
+  // That of the stack which a swapped thread shares.
+  [[nodiscard]] const GThread_Swapper& swapper_of(const ThreadImp* thread) const {
+    const Lane* lane = lanes.of(thread);
+    return lane != nullptr ? lane->swapper : swapper;
+  }
+
+  [[nodiscard]] uint64_t bytes_copied() const {
+    uint64_t bytes = swapper.BytesCopied;
+    for (const Lane& lane : lanes.all()) bytes += lane.swapper.BytesCopied;
+    return bytes;
+  }
+
   // What every switch touches comes first.
   ThreadImp* current = nullptr;
   ThreadImp* unthreaded = nullptr;    // The master, unless it has become a thread.
@@ -108,10 +129,13 @@ struct alignas(gthread::arch::kCacheLineBytes) Scheduler {
   uint64_t switches = 0;
   int* errno_slot = nullptr;
   ExceptionRecord* exceptions = nullptr;
-  sched::SwitchHook hook = nullptr;
-  GThread_Swapper swapper{};
+  uint32_t detours = 0;       // Of Detour.
+  GThread_Swapper swapper{};  // The master stack's.
   NotifierQueue notifiers;
   ReadyQueue ready;
+
+  sched::SwitchHook hook = nullptr;
+  Lanes lanes;
 
   ThreadImp* master = nullptr;  // Its control block is the MainCB.
   ThreadImp* undertaker_thread = nullptr;

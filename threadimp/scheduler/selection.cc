@@ -52,9 +52,9 @@ void Selection::drop_stale(WaitQueue& queue) {
   }
 }
 
-int Selection::wait(sched::Deadline deadline) {
+int Selection::wait(sched::Expiry expiry) {
   attach(this_scheduler->current);
-  const int result = sched::park(nullptr, State::kChannel, deadline);
+  const int result = sched::park(nullptr, State::kChannel, expiry);
   detach();
   return result;
 }

@@ -81,7 +81,7 @@ class Selection final : public Cleanup {
   Branch& operator[](size_t index) { return branches_[index]; }
 
   // Returns what sched::park does.
-  int wait(sched::Deadline deadline);
+  int wait(sched::Expiry expiry);
 
   // Must follow any arming, with or without a wait. Returns the index of the branch that has won,
   // after making its delivery, or else the count.

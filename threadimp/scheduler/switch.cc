@@ -50,6 +50,29 @@ const char* master_call(const ThreadImp* master) {
   return result;
 }
 
+[[gnu::noinline]] int start_on_lane(ThreadImp* self, ThreadImp* next, Scheduler& scheduler) {
+  return transfer_directly(self, next, scheduler, scheduler.lanes.bind(next).swapper);
+}
+
+// Three lines hold what a switch needs of a record. A longer copy of frames fetches its own.
+[[gnu::always_inline]] inline void prefetch(const void* start) {
+  const auto* bytes = static_cast<const char*>(start);
+  __builtin_prefetch(bytes);
+  __builtin_prefetch(bytes + gthread::arch::kCacheLineBytes);
+  __builtin_prefetch(bytes + (2 * gthread::arch::kCacheLineBytes));
+}
+
+// Each turn fetches a record, and the frames of a thread whose record an earlier turn fetched.
+// Following the links still waits for one miss in each turn. So a thread that yields leaves its
+// address with one that has just done so, and in their next round that is known far enough ahead.
+[[gnu::always_inline]] inline void prefetch_later_turns(ThreadImp* self, const ThreadImp* next) {
+  const ThreadImp* third = next_in_ring(next_in_ring(next));
+  prefetch(third->cb.SwapArea);
+  if (self->state != State::kReady) return prefetch(next_in_ring(third));
+  prefetch(next->later_turn);
+  thread_of(self->cb.LinkPrev->LinkPrev->LinkPrev->LinkPrev->LinkPrev)->later_turn = self;
+}
+
 void call_every_hook(ThreadImp* next) {
   for (const sched::SwitchHook hook : this_scheduler->hooks) {
     if (hook != nullptr) hook(next);
@@ -89,6 +112,16 @@ void fault_master_too_deep(const char* call, int64_t overrun) {
   return transfer_unhooked(self, next, scheduler);
 }
 
+[[gnu::noinline]] int transfer_by_detours(ThreadImp* self, ThreadImp* next, Scheduler& scheduler) {
+  if ((scheduler.detours & kCrowded) != 0) prefetch_later_turns(self, next);
+  if (Lane* lane = scheduler.lanes.of(next)) {
+    lane->is_busy = true;
+    return transfer_directly(self, next, scheduler, lane->swapper);
+  }
+  if (scheduler.lanes.are_open() && is_swapped(next)) return start_on_lane(self, next, scheduler);
+  return transfer_directly(self, next, scheduler, scheduler.swapper);
+}
+
 }  // namespace threadimp::internal
 
 namespace threadimp::sched {
@@ -100,6 +133,7 @@ void add_switch_hook(SwitchHook hook) {
   auto* const slot = std::ranges::find(hooks, nullptr);
   if (slot == hooks.end()) fault("add_switch_hook", "there is no room for another");
   *slot = hook;
+  scheduler.detours |= internal::kHooked;
   scheduler.hook = slot == hooks.begin() ? hook : internal::call_every_hook;
 }
 

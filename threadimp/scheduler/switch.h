@@ -27,23 +27,34 @@ constexpr int kMasterMargin = 256;
 int reschedule_slow(Scheduler& scheduler);
 
 int transfer_hooked(ThreadImp* self, ThreadImp* next, Scheduler& scheduler);
+int transfer_by_detours(ThreadImp* self, ThreadImp* next, Scheduler& scheduler);
 
-[[gnu::always_inline]] inline int transfer_unhooked(ThreadImp* self, ThreadImp* next,
-                                                    Scheduler& scheduler) {
+[[gnu::always_inline]] inline int transfer_directly(ThreadImp* self, ThreadImp* next,
+                                                    Scheduler& scheduler,
+                                                    GThread_Swapper& swapper) {
   int* errno_slot = scheduler.errno_slot;
   self->saved_errno = *errno_slot;
   *errno_slot = next->saved_errno;
   scheduler.current = next;
   ++scheduler.switches;
   tell_tsan_of_switch(self, next);
-  return gthread::unchecked::switch_to(&self->cb, &next->cb, next->result, &scheduler.swapper);
+  return gthread::unchecked::switch_to(&self->cb, &next->cb, next->result, &swapper);
+}
+
+[[gnu::always_inline]] inline int transfer_unhooked(ThreadImp* self, ThreadImp* next,
+                                                    Scheduler& scheduler) {
+  if (scheduler.detours > kHooked) [[unlikely]] {
+    return transfer_by_detours(self, next, scheduler);
+  }
+  return transfer_directly(self, next, scheduler, scheduler.swapper);
 }
 
 [[gnu::always_inline]] inline int transfer(ThreadImp* self, ThreadImp* next, Scheduler& scheduler) {
-  if (scheduler.hook != nullptr) [[unlikely]] {
-    return transfer_hooked(self, next, scheduler);
+  if (scheduler.detours != 0) [[unlikely]] {
+    if ((scheduler.detours & kHooked) != 0) return transfer_hooked(self, next, scheduler);
+    return transfer_by_detours(self, next, scheduler);
   }
-  return transfer_unhooked(self, next, scheduler);
+  return transfer_directly(self, next, scheduler, scheduler.swapper);
 }
 
 // Nonzero if the running thread has state that a plain switch would not keep.

@@ -135,10 +135,13 @@ struct ThreadImp {
   GThread_CB_Template cb;
   int saved_errno;
   threadimp::internal::State state;
-  uint8_t result;                         // What its wait returns.
-  uint8_t level;                          // The priority, counted from 0.
-  uint8_t flags;                          // Of Flag.
-  threadimp::internal::WaitQueue* queue;  // While it waits: where, or null.
+  uint8_t result;  // What its wait returns.
+  uint8_t level;   // The priority, counted from 0.
+  uint8_t flags;   // Of Flag.
+  union {
+    threadimp::internal::WaitQueue* queue;  // While it waits: where, or null.
+    const void* later_turn;  // While it is ready: a guess at who runs a little later, to prefetch.
+  };
   threadimp::internal::WaitData wait_data;
   uint32_t timer_slot;  // Its place in the timer heap, or 0.
   uint32_t id;

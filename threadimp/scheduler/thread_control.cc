@@ -3,9 +3,7 @@
 #include <threadimp.h>
 
 #include <cerrno>
-#include <cstddef>
 
-#include "gthread/arch/arch.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/scheduler.h"
 #include "threadimp/scheduler/switch.h"
@@ -18,22 +16,10 @@ using internal::Scheduler;
 
 namespace {
 
-// A copy this long hides the fetch of a later thread's record. A shorter one is slowed by it.
-constexpr int kLongCopyBytes = 256;
-
-[[gnu::always_inline]] inline void prefetch_record(const ThreadImp* thread) {
-  for (size_t offset = 0; offset < sizeof(ThreadImp); offset += gthread::arch::kCacheLineBytes) {
-    __builtin_prefetch(reinterpret_cast<const char*>(thread) + offset);
-  }
-}
-
 [[gnu::always_inline]] inline void go_to_back(Scheduler& scheduler) {
   ThreadImp* self = scheduler.current;
   ThreadImp* next = scheduler.ready.turn(self);
   if (next == nullptr) __builtin_unreachable();
-  if (next->cb.StackUsed > kLongCopyBytes) [[unlikely]] {
-    prefetch_record(internal::next_in_ring(next));
-  }
   internal::reschedule(scheduler, self, next);
 }
 

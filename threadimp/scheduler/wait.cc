@@ -10,9 +10,14 @@ namespace {
 using internal::Scheduler;
 
 // Sets a new wait's timer, and makes sure that busy threads will not keep it from being noticed.
-int begin_wait(Scheduler& scheduler, ThreadImp* waiter, State reason, Deadline deadline) {
-  if (deadline != kForever) {
-    if (!scheduler.timers.add(waiter, deadline)) return ENOMEM;
+int begin_wait(Scheduler& scheduler, ThreadImp* waiter, State reason, Expiry expiry) {
+  if (expiry != kForever) {
+    // A timeout can start at the next poll only if that is soon, and the clock will not jump.
+    if (expiry.is_timeout() &&
+        (scheduler.policy.interval != PollPolicy::kAdaptive || clock_is_replaced())) [[unlikely]] {
+      expiry = expiry.deadline_from(now());
+    }
+    if (!scheduler.timers.add(waiter, expiry)) return ENOMEM;
     if (scheduler.policy.eager_timers) scheduler.slow_reasons |= internal::kEagerTimers;
   } else if (!internal::is_external(reason)) {
     return 0;
@@ -30,10 +35,10 @@ int begin_wait(Scheduler& scheduler, ThreadImp* waiter, State reason, Deadline d
 // When memory is short, a wait that has other reasons to fail gets its swap area beforehand. `tip`
 // is the end of the frames that it will keep.
 [[gnu::cold, gnu::noinline]] bool has_room_to_wait(Scheduler& scheduler, State reason,
-                                                   Deadline deadline, const void* tip) {
+                                                   Expiry expiry, const void* tip) {
   GThread_CB cb = &scheduler.current->cb;
   return !internal::is_swapped(scheduler.current) ||
-         (deadline == kForever && reason != State::kDescriptor) ||
+         (expiry == kForever && reason != State::kDescriptor) ||
          (scheduler.slow_reasons & internal::kInCallback) != 0 ||
          scheduler.undertaker.prepare_swap_area(cb, cb->StackOrigin - static_cast<const char*>(tip),
                                                 scheduler.counts.living_swapped());
@@ -53,18 +58,18 @@ void refuse_swapped_frames(const Scheduler& scheduler, const void* object, const
 
 }  // namespace
 
-int park(WaitQueue* queue, State reason, Deadline deadline, WaitData data,
+int park(WaitQueue* queue, State reason, Expiry expiry, WaitData data,
          Interruptible interruptible) {
   Scheduler& scheduler = internal::scheduler("a wait");
   ThreadImp* self = scheduler.current;
   refuse_swapped_frames(scheduler, queue, "the object waited for");
   if (interruptible == Interruptible::kYes && is_cancelled(self)) return ECANCELED;
-  if (deadline <= kAtOnce) return ETIMEDOUT;
+  if (expiry == kAtOnce) return ETIMEDOUT;
   if (scheduler.undertaker.reserve().is_depleted() &&
-      !has_room_to_wait(scheduler, reason, deadline, __builtin_dwarf_cfa())) [[unlikely]] {
+      !has_room_to_wait(scheduler, reason, expiry, __builtin_dwarf_cfa())) [[unlikely]] {
     return ENOMEM;
   }
-  if (const int error = begin_wait(scheduler, self, reason, deadline)) return error;
+  if (const int error = begin_wait(scheduler, self, reason, expiry)) return error;
   return internal::block(scheduler, queue, reason, data, interruptible);
 }
 
@@ -94,3 +99,22 @@ void Watch::disarm() {
 }
 
 }  // namespace threadimp::sched
+
+namespace threadimp::internal {
+
+// The usual case makes no call but the switch, and so needs no frame. A simulation, which may have
+// replaced the clock, is one of the slow reasons.
+int park_timed(Scheduler& scheduler, WaitQueue* queue, State reason, Expiry expiry, WaitData data) {
+  ThreadImp* self = scheduler.current;
+  if (!expiry.is_timeout() || has(self, kCancelled) || scheduler.slow_reasons != 0 ||
+      scheduler.poll_times.gap_began == 0 ||
+      scheduler.policy.interval != sched::PollPolicy::kAdaptive || scheduler.policy.eager_timers ||
+      scheduler.undertaker.reserve().is_depleted() || !scheduler.timers.try_add(self, expiry))
+      [[unlikely]] {
+    return sched::park(queue, reason, expiry, data);
+  }
+  scheduler.tick_soon(scheduler.adaptive_interval);
+  return block(scheduler, queue, reason, data, Interruptible::kYes);
+}
+
+}  // namespace threadimp::internal

@@ -28,11 +28,14 @@ using sched::Interruptible;
   return reschedule(scheduler, self, next);
 }
 
-// `queue` is known not to be in a swapped thread's frames.
+// sched::park for a wait that has a timer or is cancelled, and is not external.
+int park_timed(Scheduler& scheduler, WaitQueue* queue, State reason, Expiry expiry, WaitData data);
+
+// `queue` is known not to be in a swapped thread's frames, and the wait not to be external.
 [[gnu::always_inline]] inline int park(Scheduler& scheduler, WaitQueue* queue, State reason,
-                                       Deadline deadline, WaitData data = {}) {
-  if (deadline != kForever || has(scheduler.current, kCancelled)) [[unlikely]] {
-    return sched::park(queue, reason, deadline, data);
+                                       Expiry expiry, WaitData data = {}) {
+  if (expiry != kForever || has(scheduler.current, kCancelled)) [[unlikely]] {
+    return park_timed(scheduler, queue, reason, expiry, data);
   }
   return block(scheduler, queue, reason, data, Interruptible::kYes);
 }

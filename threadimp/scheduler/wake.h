@@ -27,7 +27,9 @@ inline void make_ready(Scheduler& scheduler, ThreadImp* thread, int result) {
 inline void wake_first(Scheduler& scheduler, WaitQueue& queue, int result) {
   ThreadImp* waiter = queue.head;
   if ((waiter->timer_slot | (waiter->flags & kWatch)) != 0) [[unlikely]] {
-    return sched::wake(waiter, result);
+    if (has(waiter, kWatch) || !scheduler.timers.try_remove(waiter)) {
+      return sched::wake(waiter, result);
+    }
   }
   queue.remove(waiter);
   waiter->result = result;

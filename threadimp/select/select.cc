@@ -139,7 +139,7 @@ int arm_descriptor(int fd, short events, Selection::Branch& branch) {
 
 // May return kTryAgain.
 template <typename Case>
-[[gnu::noinline]] int wait_for_one(std::span<const Case> cases, size_t* chosen, Deadline deadline) {
+[[gnu::noinline]] int wait_for_one(std::span<const Case> cases, size_t* chosen, Expiry expiry) {
   const std::unique_ptr<Selection> selection = Selection::create(cases.size());
   if (selection == nullptr) return ENOMEM;
   int error = 0;
@@ -147,7 +147,7 @@ template <typename Case>
     const Thread_Case& request = in_general(cases[index]);
     if (!is_passed_over(request)) error = arm(request, (*selection)[index]);
   }
-  if (error == 0) error = selection->wait(deadline);
+  if (error == 0) error = selection->wait(expiry);
   // Another kernel thread may have carried out a case, whatever the error.
   *chosen = selection->settle();
   if (*chosen == cases.size()) return error;
@@ -182,7 +182,7 @@ int select_one(const char* call, const Case* cases, size_t count, size_t* chosen
       *chosen = index;
       return result;
     }
-    result = wait_for_one<Case>({cases, count}, chosen, sched::deadline_after(timeout));
+    result = wait_for_one<Case>({cases, count}, chosen, sched::Expiry::after(timeout));
   }
   return result;
 }

@@ -24,14 +24,14 @@ using internal::Scheduler;
 using internal::Selection;
 using internal::State;
 using internal::WaitData;
-using sched::Deadline;
+using sched::Expiry;
 
 namespace {
 
 // A wait for one large item. A thread that is killed meanwhile leaves nothing behind.
 class LargeWait final : public internal::Cleanup {
  public:
-  static int run(const Thread_Channel_Case& request, Deadline deadline) {
+  static int run(const Thread_Channel_Case& request, Expiry expiry) {
     ThreadImp* self = internal::this_scheduler->current;
     if (const int error = prepare(self)) return error;
     const std::unique_ptr<LargeWait> wait(new (std::nothrow) LargeWait);
@@ -39,7 +39,7 @@ class LargeWait final : public internal::Cleanup {
     if (wait == nullptr || !internal::pack(request, data, wait->heap_item_)) return ENOMEM;
     const size_t size = request.channel->items.item_size();
     wait->attach(self);
-    const int result = sched::park(&request.channel->waiters, State::kChannel, deadline, data);
+    const int result = sched::park(&request.channel->waiters, State::kChannel, expiry, data);
     wait->detach();
     if (result == 0 && request.operation == THREAD_CHANNEL_RECEIVE) {
       std::memcpy(request.item, item_of(self, size), size);
@@ -54,31 +54,31 @@ class LargeWait final : public internal::Cleanup {
 };
 
 [[gnu::noinline]] int wait_with_large_item(Thread_Channel* channel, int operation, void* item,
-                                           Deadline deadline) {
-  return LargeWait::run({channel, operation, item}, deadline);
+                                           Expiry expiry) {
+  return LargeWait::run({channel, operation, item}, expiry);
 }
 
 [[gnu::noinline]] int wait_to_send(Thread_Channel* channel, const void* item, int64_t timeout) {
-  const Deadline deadline = sched::deadline_after(timeout);
+  const Expiry expiry = sched::Expiry::after(timeout);
   channel->awaited_operation = THREAD_CHANNEL_SEND;
   if (!is_small(channel->items.item_size())) {
-    return wait_with_large_item(channel, THREAD_CHANNEL_SEND, const_cast<void*>(item), deadline);
+    return wait_with_large_item(channel, THREAD_CHANNEL_SEND, const_cast<void*>(item), expiry);
   }
   Scheduler& scheduler = *internal::this_scheduler;
   WaitData& data = scheduler.current->wait_data;
   channel->items.copy(&data.small_item, item);
-  return internal::park(scheduler, &channel->waiters, State::kChannel, deadline, data);
+  return internal::park(scheduler, &channel->waiters, State::kChannel, expiry, data);
 }
 
 [[gnu::noinline]] int wait_to_receive(Thread_Channel* channel, void* item, int64_t timeout) {
-  const Deadline deadline = sched::deadline_after(timeout);
+  const Expiry expiry = sched::Expiry::after(timeout);
   const size_t size = channel->items.item_size();
   channel->awaited_operation = THREAD_CHANNEL_RECEIVE;
   if (!is_small(size)) {
-    return wait_with_large_item(channel, THREAD_CHANNEL_RECEIVE, item, deadline);
+    return wait_with_large_item(channel, THREAD_CHANNEL_RECEIVE, item, expiry);
   }
   const int result =
-      internal::park(*internal::this_scheduler, &channel->waiters, State::kChannel, deadline);
+      internal::park(*internal::this_scheduler, &channel->waiters, State::kChannel, expiry);
   if (result == 0)
     internal::copy_item(item, &internal::this_scheduler->current->wait_data.small_item, size);
   return result;

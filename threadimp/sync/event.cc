@@ -25,7 +25,7 @@ int Thread_Event_Wait(Thread_Event* event, int64_t timeout) {
   internal::Scheduler& scheduler = internal::enter(event, __func__);
   if (event->is_set) return 0;
   return internal::park(scheduler, &event->waiters, internal::State::kEvent,
-                        sched::deadline_after(timeout));
+                        sched::Expiry::after(timeout));
 }
 
 void Thread_Event_Set(Thread_Event* event) {

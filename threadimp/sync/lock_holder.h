@@ -31,11 +31,10 @@ class LockHolder final : public Cleanup {
   }
 
   // Waits until the lock is handed over. The waiter's ticket is never 0.
-  int wait(Scheduler& scheduler, Deadline deadline,
-           Interruptible interruptible = Interruptible::kYes) {
-    if (deadline == kAtOnce && take_from_later_arrival(scheduler)) return 0;
+  int wait(Scheduler& scheduler, Expiry expiry, Interruptible interruptible = Interruptible::kYes) {
+    if (expiry == kAtOnce && take_from_later_arrival(scheduler)) return 0;
     const uint64_t ticket = scheduler.switches + 1;
-    const int result = sched::park(&waiters_, reason_, deadline, {.ticket = ticket}, interruptible);
+    const int result = sched::park(&waiters_, reason_, expiry, {.ticket = ticket}, interruptible);
     if (result == 0) {
       revocable_ = false;
       last_served = {.lock = this, .turn = scheduler.switches, .ticket = ticket};

@@ -46,7 +46,7 @@ int try_lock(Thread_Mutex* mutex, ThreadImp* self) {
   Scheduler& scheduler = internal::enter(mutex, "Thread_Mutex_Lock");
   const int result = try_lock(mutex, scheduler.current);
   if (result != EBUSY) return result;
-  return mutex->holder.wait(scheduler, sched::deadline_after(timeout));
+  return mutex->holder.wait(scheduler, sched::Expiry::after(timeout));
 }
 
 // The running thread, or null if `enter` would have more to do.
@@ -125,14 +125,14 @@ Thread_Condition* Thread_Condition_New() { return internal::new_object<Thread_Co
 
 int Thread_Condition_Wait(Thread_Condition* condition, Thread_Mutex* mutex, int64_t timeout) {
   Scheduler& scheduler = internal::enter(condition, __func__);
-  const sched::Deadline deadline = sched::deadline_after(timeout);
+  const sched::Expiry expiry = sched::Expiry::after(timeout);
   if (mutex == nullptr) {
-    return internal::park(scheduler, &condition->waiters, State::kCondition, deadline);
+    return internal::park(scheduler, &condition->waiters, State::kCondition, expiry);
   }
   if (const int error = unlock(internal::enter(mutex, __func__), mutex)) return error;
   ++mutex->condition_waits;
   const int result =
-      internal::park(scheduler, &condition->waiters, State::kCondition, deadline, {.mutex = mutex});
+      internal::park(scheduler, &condition->waiters, State::kCondition, expiry, {.mutex = mutex});
   scheduler.current->wait_data = {};
   --mutex->condition_waits;
   const int error = relock(mutex);

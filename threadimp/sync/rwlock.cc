@@ -76,7 +76,7 @@ int Thread_RwLock_Read(Thread_RwLock* lock, int64_t timeout) {
     ++lock->readers;
     return 0;
   }
-  return internal::park(scheduler, &lock->waiters, State::kRwLock, sched::deadline_after(timeout),
+  return internal::park(scheduler, &lock->waiters, State::kRwLock, sched::Expiry::after(timeout),
                         {.ticket = kReader});
 }
 
@@ -91,7 +91,7 @@ int Thread_RwLock_Write(Thread_RwLock* lock, int64_t timeout) {
   }
   const std::unique_ptr<WriterWait> wait(new (std::nothrow) WriterWait(lock, self));
   if (wait == nullptr) return ENOMEM;
-  return lock->writer.wait(scheduler, sched::deadline_after(timeout));
+  return lock->writer.wait(scheduler, sched::Expiry::after(timeout));
 }
 
 int Thread_RwLock_Unlock_Read(Thread_RwLock* lock) {

@@ -35,7 +35,7 @@ void require_semaphore(const Thread_Semaphore* semaphore, const char* call) {
     return 0;
   }
   return threadimp::sched::park(&semaphore->waiters, internal::State::kSemaphore,
-                                threadimp::sched::deadline_after(timeout));
+                                threadimp::sched::Expiry::after(timeout));
 }
 
 [[gnu::noinline]] void post_in_general(Thread_Semaphore* semaphore) {
@@ -56,11 +56,11 @@ Thread_Semaphore* Thread_Semaphore_New(long count) {
 
 int Thread_Semaphore_Wait(Thread_Semaphore* semaphore, int64_t timeout) {
   require_semaphore(semaphore, __func__);
-  if (!semaphore->owner.is_callers() || semaphore->count > 0 || timeout >= 0) [[unlikely]] {
+  if (!semaphore->owner.is_callers() || semaphore->count > 0) [[unlikely]] {
     return wait_in_general(semaphore, timeout);
   }
   return internal::park(*internal::this_scheduler, &semaphore->waiters, internal::State::kSemaphore,
-                        internal::kForever);
+                        sched::Expiry::after(timeout));
 }
 
 void Thread_Semaphore_Post(Thread_Semaphore* semaphore) {

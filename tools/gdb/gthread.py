@@ -20,7 +20,7 @@ from typing import Any
 import gdb
 import gdb.unwinder
 
-INTERFACE_VERSION = 1
+INTERFACE_VERSION = 2
 WORD = 8
 MOST_FRAMES = 1000
 
@@ -93,9 +93,17 @@ class Scheduler:
             raise gdb.GdbError(f"This kernel thread has no scheduler. Those that have: {others}.")
         self.master = library.field(entry, "enrolment", "master")
         self.current = number_at(library.field(entry, "enrolment", "current"))
-        self.occupant = number_at(library.field(entry, "enrolment", "occupant"))
+        self.entry = entry
         if not library.field(self.master, "thread", "next"):
             raise gdb.GdbError("This core file lacks the threads: see `help gthread gcore`.")
+
+    def occupant(self, lane: int) -> int:
+        """The thread whose frames are in that lane. Lane 0 is the master stack."""
+        library = self.library
+        if lane == 0:
+            return number_at(library.field(self.entry, "enrolment", "occupant"))
+        first = library.field(self.entry, "enrolment", "lanes")
+        return library.field(first + (lane - 1) * library.facts["lane"]["size"], "lane", "occupant")
 
     def threads(self) -> Iterator[Thread]:
         """The master, then the others by age. A damaged ring ends where it first repeats."""
@@ -180,7 +188,8 @@ class Thread:
 
     @property
     def is_copied_out(self) -> bool:
-        return self.is_swapped and self.address != self.scheduler.occupant
+        lane = self.field("lane", 4) // self.facts["lane"]["unit"]
+        return self.is_swapped and self.address != self.scheduler.occupant(lane)
 
     def registers(self) -> dict[str, int]:
         """The resume address comes first, and the stack pointer second."""

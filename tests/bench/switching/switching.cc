@@ -169,6 +169,18 @@ void compare_swapped(const bench::Suite& suite, const bench::Turns& turns,
                 "ns", apart(bench::swapped_turns, turns), peers);
 }
 
+void compare_on_lanes(const bench::Suite& suite, bench::Turns turns, double target) {
+  turns.lanes = 64;
+  std::vector<bench::Peer> peers{
+      {"copy baseline", apart(bench::copy_baseline_turns, turns), bench::at_most(target)}};
+  if (turns.threads <= 10'000) {
+    peers.push_back({"State Threads", apart(bench::state_threads_turns, turns)});
+  }
+  suite.compare(
+      "yield on 64 lanes, " + describe(turns, ", " + std::to_string(turns.live_bytes) + " B"), "ns",
+      apart(bench::swapped_turns, turns), peers);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -191,10 +203,12 @@ int main(int argc, char** argv) {
     compare_swapped(suite, {100, live_bytes, 500'000}, bench::at_most(0.8));
   }
   compare_swapped(suite, {10'000, 4096, 200'000}, {});
-  for (const size_t live_bytes : {64, 1024}) {
-    compare_swapped(suite, {100'000, live_bytes, 500'000}, bench::at_most(1.0));
-  }
-  for (const size_t live_bytes : {64, 1024}) {
-    compare_swapped(suite, {100'000, live_bytes, 300'000, true}, {});
-  }
+  compare_swapped(suite, {100'000, 64, 1'000'000}, bench::at_most(0.9));
+  compare_swapped(suite, {100'000, 1024, 500'000}, bench::at_most(1.0));
+  compare_swapped(suite, {100'000, 64, 500'000, true}, bench::at_most(0.9));
+  compare_swapped(suite, {100'000, 1024, 300'000, true}, {});
+
+  compare_on_lanes(suite, {16, 4096, 500'000}, 0.15);
+  compare_on_lanes(suite, {16, 65536, 50'000}, 0.02);
+  compare_on_lanes(suite, {100'000, 1024, 500'000}, 1.1);
 }

@@ -26,6 +26,7 @@ namespace {
 namespace fcontext = boost::context::detail;
 
 constexpr size_t kStackBytes = 64 << 10;
+constexpr size_t kMostLiveBytes = 64 << 10;
 constexpr size_t kWarmRounds = 2;
 
 // The first thread to run takes the readings, before and after the timed rounds.
@@ -81,7 +82,8 @@ void package_thread(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
 }
 
 double package_turns(const Turns& turns, size_t stack_bytes) {
-  Thread_Module_Init(nullptr);
+  const Thread_Module_Options module{sizeof module, 0, THREAD_MODULE_LANES(turns.lanes)};
+  if (Thread_Module_Init(&module) != 0) throw std::runtime_error("cannot start the package");
   begin_run(turns);
   Thread_Options options = THREAD_OPTIONS_INIT;
   options.stack_bytes = stack_bytes;
@@ -169,7 +171,8 @@ double state_threads_turns(const Turns& turns) {
     return nullptr;
   };
   std::vector<st_thread_t> threads(turns.threads);
-  for (st_thread_t& thread : threads) thread = st_thread_create(body, nullptr, 1, kStackBytes);
+  const auto stack_bytes = static_cast<int>(kStackBytes + turns.live_bytes);
+  for (st_thread_t& thread : threads) thread = st_thread_create(body, nullptr, 1, stack_bytes);
   st_usleep(0);
   st_cond_signal(st_turnstile);
   for (st_thread_t thread : threads) st_thread_join(thread, nullptr);
@@ -178,12 +181,12 @@ double state_threads_turns(const Turns& turns) {
 }
 
 double copy_baseline_turns(const Turns& turns) {
-  alignas(64) static char stack[kStackBytes];
+  alignas(64) static char stack[kStackBytes + kMostLiveBytes];
   char* const top = std::end(stack);
   begin_run(turns);
   std::vector<CopiedThread> threads(turns.threads);
   for (CopiedThread& thread : threads) {
-    thread.context = fcontext::make_fcontext(top, kStackBytes, baseline_thread);
+    thread.context = fcontext::make_fcontext(top, sizeof stack, baseline_thread);
     thread.context = fcontext::jump_fcontext(thread.context, nullptr).fctx;
     thread.frames.assign(static_cast<char*>(thread.context), top);
   }

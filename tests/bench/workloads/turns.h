@@ -13,11 +13,12 @@ namespace bench {
 
 struct Turns {
   size_t threads;
-  size_t live_bytes;
+  size_t live_bytes;  // Up to 16 KiB for static threads and Boost.Fiber, and else 64 KiB.
   size_t timed_turns = 2'000'000;
   bool shuffled = false;   // The order of the turns is not the order of the threads in memory.
   bool weighed = false;    // Measure memory instead of time.
   bool own_float = false;  // Our threads keep their floating-point control, as Boost's always do.
+  size_t lanes = 1;
 };
 
 // Each returns nanoseconds per turn, or resident bytes per thread.

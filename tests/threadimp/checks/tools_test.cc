@@ -17,6 +17,7 @@ const Words kSanitized{"env", "ASAN_OPTIONS=detect_stack_use_after_return=0",
                        "tests/threadimp/checks/sanitized_scenes"};
 const Words kWithFakeStack{"env", "ASAN_OPTIONS=detect_stack_use_after_return=1", kSanitized[2]};
 const Words kWithLocalsCheck{"env", "GTHREAD_CHECK=locals", kSanitized[2]};
+const Words kOnLanes{"env", "GTHREAD_LANES=3", kSanitized[2]};
 const Words kMemcheck{"valgrind",
                       "--error-exitcode=1",
                       "--leak-check=full",
@@ -47,7 +48,7 @@ constexpr std::array kKinds{"swapped", "static"};
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(the_sanitizer_is_silent_on_sound_programs) {
-  for (const Words& command : {kSanitized, kWithFakeStack, kWithLocalsCheck}) {
+  for (const Words& command : {kSanitized, kWithFakeStack, kWithLocalsCheck, kOnLanes}) {
     for (const char* scene : kSoundScenes) {
       for (const char* kind : kKinds) {
         const support::Outcome outcome = play(command, scene, kind);
@@ -66,6 +67,7 @@ BOOST_AUTO_TEST_CASE(the_sanitizer_finds_an_overrun_of_a_local_after_a_switch) {
       check_report(command, "overrun_with_primitives", kind, report);
     }
     check_report(kWithLocalsCheck, "overrun_local", kind, report);
+    check_report(kOnLanes, "overrun_local", kind, report);
   }
 }
 

@@ -39,6 +39,12 @@ gthread_test(
 )
 
 gthread_test(
+    name = "lanes_test",
+    srcs = ["lanes_test.cc"],
+    deps = [":threads"],
+)
+
+gthread_test(
     name = "misuse_test",
     srcs = ["misuse_test.cc"],
     tags = ["valgrind"],

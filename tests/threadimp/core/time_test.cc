@@ -18,12 +18,14 @@
 
 namespace {
 time_t wall_clock_step = 0;
+size_t clock_readings = 0;
 std::optional<timespec> stopped_at;
 }  // namespace
 
 // Stands in for the C library's, so that a test can set or stop a clock for this program alone.
 extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
   const int result = static_cast<int>(syscall(SYS_clock_gettime, clock, time));
+  ++clock_readings;
   if (clock == CLOCK_MONOTONIC && stopped_at) *time = *stopped_at;
   if (clock == CLOCK_REALTIME) time->tv_sec += wall_clock_step;
   return result;
@@ -104,6 +106,85 @@ BOOST_AUTO_TEST_CASE(timers_that_fall_due_together_wake_by_deadline_then_by_call
   });
   BOOST_TEST(Thread_Run() == 0);
   BOOST_TEST(woken == expected);
+}
+
+BOOST_AUTO_TEST_CASE(sleepers_keep_their_order_however_often_they_are_woken_and_sleep_again) {
+  std::mt19937 random(11);
+  std::vector<std::pair<int64_t, size_t>> calls(400);
+  std::vector<std::pair<int64_t, size_t>> woken;
+  std::vector<ThreadImp*> threads;
+  size_t call_count = 0;
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  stopped_at = now;
+  const int64_t base = Thread_Now() + 1;
+  for (auto& call : calls) {
+    threads.push_back(start(kSwapped, [&] {
+      do {
+        call = {base + static_cast<int64_t>(random() % 50), call_count++};
+      } while (Thread_Sleep_Until(call.first) == EINTR);
+      woken.push_back(call);
+    }));
+  }
+  start(kStatic, [&] {
+    for (int round = 0; round < 300; ++round) {
+      const size_t most = round % 10 == 0 ? 300 : 8;
+      for (size_t left = random() % most; left > 0; --left) {
+        Thread_Ready(threads[random() % threads.size()]);
+      }
+      Thread_Yield();
+    }
+    stopped_at.reset();
+  });
+  BOOST_TEST(Thread_Run() == 0);
+  std::ranges::sort(calls);
+  BOOST_TEST((woken == calls));
+}
+
+BOOST_AUTO_TEST_CASE(a_timeout_never_ends_early_whatever_runs_before_or_beside_it) {
+  std::mt19937 random(5);
+  int waiting = 20;
+  int64_t least_excess = INT64_MAX;
+  for (int index = 0; index < waiting; ++index) {
+    start(kKinds[index % 2], [&] {
+      for (int round = 0; round < 10; ++round) {
+        spin_until(Thread_Now() + static_cast<int64_t>(random() % 300));
+        const auto timeout = 1 + static_cast<int64_t>(random() % 2000);
+        const int64_t before = Thread_Now();
+        if (Thread_Semaphore_Wait(semaphore, timeout) != ETIMEDOUT) std::abort();
+        least_excess = std::min(least_excess, Thread_Now() - before - timeout);
+      }
+      --waiting;
+    });
+  }
+  start(kSwapped, [&] {
+    while (waiting > 10) Thread_Yield();
+  });
+  BOOST_TEST(Thread_Run() == 0);
+  BOOST_TEST(least_excess >= 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_wait_that_is_served_before_the_next_poll_reads_no_clock) {
+  constexpr size_t kWaits = 10'000;
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  stopped_at = now;
+  int64_t shown = 0;
+  ThreadImp* waiter = start(kSwapped, [&] {
+    for (size_t wait = 0; wait < kWaits; ++wait) Thread_Semaphore_Wait(semaphore, kHour);
+  });
+  start(kSwapped, [&] {
+    shown = info_of(waiter).timeout;
+    for (size_t wait = 0; wait < kWaits; ++wait) {
+      Thread_Semaphore_Post(semaphore);
+      Thread_Yield();
+    }
+  });
+  clock_readings = 0;
+  Thread_Run();
+  stopped_at.reset();
+  BOOST_TEST(clock_readings < kWaits / 2);
+  BOOST_TEST(shown == kHour);
 }
 
 BOOST_AUTO_TEST_CASE(dispatch_runs_sleepers_that_are_due_and_waits_for_none) {

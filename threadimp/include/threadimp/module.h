@@ -15,6 +15,10 @@ extern "C" {
 /* This scheduler installs no SIGSEGV handler and no signal stack, so a stack overflow gets no
  * report. GTHREAD_CRASH_HANDLER=off in the environment does the same for every scheduler. */
 #define THREAD_MODULE_NO_CRASH_HANDLER 2
+/* Swapped threads share n stacks and not one, so that those which are busy together are seldom
+ * copied. Without this flag, GTHREAD_LANES in the environment gives n; the default is 1. */
+#define THREAD_MODULE_LANES(n) ((uint64_t)(n) << 32)
+#define THREAD_LANES_MAX 4096
 
 /* Set `size` to sizeof the structure. Every other field has its default when it is 0. */
 typedef struct Thread_Module_Options {
@@ -29,8 +33,9 @@ typedef struct Thread_Module_Options {
 
 /* Gives the calling kernel thread a scheduler, fixes its swap origin and creates its Undertaker.
  * The caller becomes the master. `options` may be NULL. Returns 0; EALREADY; ENOMEM; or EINVAL for
- * an unknown size or flag, or a cushion that the stack has no room for. Other calls fault until
- * this one has succeeded. The scheduler is released when its kernel thread ends, if it is empty. */
+ * an unknown size or flag, too many lanes, or a cushion that the stack has no room for. Other calls
+ * fault until this one has succeeded. The scheduler is released when its kernel thread ends, if it
+ * is empty. */
 int Thread_Module_Init(const Thread_Module_Options* options);
 
 /* The next three fault inside a thread. While a swapped thread exists they also fault if they are

@@ -40,8 +40,10 @@ size_t bytes_above(uintptr_t address) {
   };
   const ThreadImp* self = sched::self();
   const GThread_CB_Template& cb = self->cb;
-  if (self != sched::master() && GTHREAD_STATIC(&cb)) {
-    if (const auto room = room_in(cb.StackOrigin - cb.StackSize, cb.StackSize)) return *room;
+  if (self != sched::master()) {
+    const char* tip = gthread::arch::stack_pointer();
+    const size_t size = GTHREAD_STATIC(&cb) ? cb.StackSize : cb.StackOrigin - tip;
+    if (const auto room = room_in(cb.StackOrigin - size, size)) return *room;
   }
   static const auto kernel_stack = [] {
     std::pair<void*, size_t> stack{};

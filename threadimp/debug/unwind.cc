@@ -210,9 +210,10 @@ bool ParkedStack::read_memory(uintptr_t address, uintptr_t& value) {
 Frames unwind_caller(const void* return_address, Frames room) {
   unw_context_t context;
   unw_cursor_t cursor;
+  if (room.empty() || unw_getcontext(&context) != 0) return {};
   // It begins as a ucontext_t does, as far as the registers.
   LiveStack stack(reinterpret_cast<const ucontext_t&>(context));
-  if (room.empty() || unw_getcontext(&context) != 0 || !stack.begin(cursor)) return {};
+  if (!stack.begin(cursor)) return {};
   for (unw_word_t address = 0; address != reinterpret_cast<uintptr_t>(return_address);) {
     if (!stack.step(cursor) || unw_get_reg(&cursor, UNW_REG_IP, &address) != 0) return {};
   }

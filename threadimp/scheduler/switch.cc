@@ -26,14 +26,19 @@ const char* master_call(const ThreadImp* master) {
   }
 }
 
-// Exceptions in flight and floating-point control are kept in this frame, so threads that have none
-// need no room for it.
-[[gnu::noinline]] int transfer_with_rare_state(ThreadImp* self, ThreadImp* next,
-                                               Scheduler& scheduler) {
+[[gnu::always_inline]] inline void check_depth_if_master(const Scheduler& scheduler,
+                                                         const ThreadImp* self) {
   if (self == scheduler.master && scheduler.counts.living_swapped() > 0 && !has_ended(self)) {
     const int64_t overrun = self->cb.StackOrigin + kMasterMargin - gthread::arch::stack_pointer();
     if (overrun > 0) fault_master_too_deep(master_call(self), overrun);
   }
+}
+
+// Exceptions in flight and floating-point control are kept in this frame, so threads that have none
+// need no room for it.
+[[gnu::noinline]] int transfer_with_rare_state(ThreadImp* self, ThreadImp* next,
+                                               Scheduler& scheduler) {
+  check_depth_if_master(scheduler, self);
   const ExceptionRecord exceptions = std::exchange(*scheduler.exceptions, {});
   const bool own_float = has(self, kOwnFloat);
   FloatControl control;
@@ -101,9 +106,18 @@ void fault_master_too_deep(const char* call, int64_t overrun) {
     scheduler.observer->run_begins();
   }
   ThreadImp* self = scheduler.current;
-  ThreadImp* next = choose_next(scheduler);
+  ThreadImp* next = scheduler.ready.best();
+  // The master comes here at every wait, mostly for no more than the check of its depth.
+  if (next == nullptr || scheduler.until_tick < 0 || scheduler.slow_reasons != 0 ||
+      scheduler.notifiers.has_pending()) {
+    next = choose_next(scheduler);
+  }
   if (next == self) return self->result;
-  if (has_rare_state(scheduler, self) != 0) return transfer_with_rare_state(self, next, scheduler);
+  if (has(self, kOwnFloat) || scheduler.exceptions->uncaught != 0 ||
+      scheduler.exceptions->caught != nullptr) {
+    return transfer_with_rare_state(self, next, scheduler);
+  }
+  if (has(self, kCheckedMaster)) check_depth_if_master(scheduler, self);
   return transfer(self, next, scheduler);
 }
 

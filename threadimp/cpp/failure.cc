@@ -53,8 +53,10 @@ void FirstFailure::report(const std::exception_ptr& exception) {
   sched::warn(what_, "more have failed, and are not listed");
 }
 
-void pass_on_cancellation(const void* owner) {
-  if (points_into_frames(static_cast<const void*>(&owner), sizeof owner) && may_throw()) {
+void pass_on_cancellation(const void* owner, detail::Compiler compiler) {
+  if (compiler == detail::Compiler::kUnknown) return;
+  if (points_into_frames(static_cast<const void*>(&owner), sizeof owner) &&
+      may_throw(typeid(Cancelled), /*trusts_catch_all=*/compiler == detail::Compiler::kGcc)) {
     this_thread::throw_if_cancelled();
   }
 }

@@ -4,6 +4,7 @@
 #define THREADIMP_CPP_FAILURE_H_
 
 #include <exception>
+#include <threadimp/wait.hpp>
 
 namespace threadimp::internal {
 
@@ -37,8 +38,9 @@ class FirstFailure {
 // For the destructor of `owner`, which has cut its threads short because the caller is cancelled.
 // Throws Cancelled, so that the code after the block does not take their work for done. It does not
 // if `owner` is no local: smart pointers, containers and exit let no exception through. Nor does it
-// where it can see that a noexcept function would end the program.
-void pass_on_cancellation(const void* owner);
+// where it can see that the throw would end the program, or in a program of the first release,
+// which expects none.
+void pass_on_cancellation(const void* owner, detail::Compiler compiler);
 
 }  // namespace threadimp::internal
 

@@ -1,13 +1,16 @@
-// Whether an exception could leave the caller, or would meet a noexcept function first.
+// Whether an exception could leave the caller, or would end the program.
 
 #ifndef THREADIMP_CPP_MAY_THROW_H_
 #define THREADIMP_CPP_MAY_THROW_H_
 
+#include <typeinfo>
+
 namespace threadimp::internal {
 
-// False if the unwind tables show that a throw would end the program before any handler. GCC's show
-// that for a noexcept function with nothing left to destroy; Clang's never do.
-bool may_throw();
+// True if the unwind tables lead to a handler for `type`, which has no base class. In Clang's a
+// noexcept function looks like a `catch (...)`. GCC's show one only if it has nothing left to
+// destroy.
+bool may_throw(const std::type_info& type, bool trusts_catch_all);
 
 }  // namespace threadimp::internal
 

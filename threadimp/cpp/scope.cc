@@ -68,6 +68,8 @@ int ScopeState::wait(Deadline deadline) {
   return 0;
 }
 
+void note_compiler(ScopeState* family, Compiler compiler) noexcept { family->compiler = compiler; }
+
 }  // namespace detail
 
 ScopeHandle::ScopeHandle(const ScopeHandle& other) noexcept : family_(other.family_) {
@@ -108,7 +110,7 @@ Scope::~Scope() noexcept(false) {
   }
   family_->throw_any_exception();
   if (interruption == EDEADLK) detail::throw_error(EDEADLK, "threadimp::Scope");
-  if (cuts_short) internal::pass_on_cancellation(this);
+  if (cuts_short) internal::pass_on_cancellation(this, family_->compiler);
 }
 
 bool Scope::join_for(Deadline deadline) const {

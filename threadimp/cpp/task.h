@@ -67,6 +67,8 @@ class Family {
   void close() { closed_ = true; }
   [[nodiscard]] size_t size() const { return size_; }
 
+  Compiler compiler = Compiler::kUnknown;
+
  private:
   internal::RefCount references_;
   sched::Owner owner_;

@@ -64,6 +64,8 @@ class detail::Crew {
     return !is_cancelled_.exchange(true);
   }
 
+  Compiler compiler = Compiler::kUnknown;
+
  private:
   static void work(size_t index, void* argument) {
     internal::watch_for_exit();
@@ -98,6 +100,8 @@ detail::Crew* detail::start_crew(const Thread_Workers_Options& options, void* fu
   return new Crew(options, std::move(owned), call);
 }
 
+void detail::note_compiler(Crew* crew, Compiler compiler) noexcept { crew->compiler = compiler; }
+
 Workers::~Workers() noexcept(false) {
   if (internal::is_exiting_from_thread()) return;
   const std::unique_ptr<detail::Crew> workers(crew_);
@@ -119,7 +123,7 @@ Workers::~Workers() noexcept(false) {
     return;
   }
   workers->throw_any_failure();
-  if (cuts_short) internal::pass_on_cancellation(this);
+  if (cuts_short) internal::pass_on_cancellation(this, workers->compiler);
 }
 
 size_t Workers::size() const noexcept { return Thread_Workers_Count(crew_->group()); }

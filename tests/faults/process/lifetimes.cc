@@ -181,18 +181,36 @@ void cancelled_owners() {
     }
     _exit(2);
   });
-#ifndef __clang__
-  static bool went_on = false;
   run_cancelled([] {
-    std::optional<Scope>(std::in_place)->spawn(&wait_for_ever);
-    went_on = true;
+    try {
+      Scope().spawn(&wait_for_ever);
+    } catch (const std::exception&) {
+      _exit(3);
+    }
+    _exit(4);
   });
-  if (!went_on) _exit(3);
-#endif
   run_cancelled([] {
     std::make_unique<Scope>()->spawn(&wait_for_ever);
     _exit(7);
   });
+}
+
+// Each of these would end the program if the destructor threw.
+void cancelled_owners_that_cannot_throw() {
+  static int went_on = 0;
+  static constexpr Body leave_scope = [] {
+    Scope().spawn(&wait_for_ever);
+    ++went_on;
+  };
+  run_cancelled([] {
+    std::optional<Scope>(std::in_place)->spawn(&wait_for_ever);
+    ++went_on;
+  });
+  static const volatile Body opaque = leave_scope;
+  run_cancelled([]() noexcept { opaque(); });
+  Thread_Cancel(Thread_Create([](intptr_t, intptr_t, intptr_t) { leave_scope(); }, 0, 0, 0));
+  threadimp::run();
+  _exit(went_on == 3 ? 7 : 1);
 }
 
 void swallowed_cancellation() {
@@ -257,6 +275,7 @@ int main() {
   SCENE(failed_child, 0, "the disk is full");
   SCENE(failed_child_that_is_joined, 7, "");
   SCENE(failed_call_that_was_left, 0, "the disk is full");
+  SCENE(cancelled_owners_that_cannot_throw, 7, "");
   SCENE(cancelled_owners, 7, "");
   SCENE(swallowed_cancellation, 0, "catch (...)");
   SCENE(virtual_clock_chrono, 0, "");

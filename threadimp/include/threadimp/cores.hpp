@@ -34,6 +34,7 @@ class Crew;
 Crew* start_crew(const Thread_Workers_Options& options, void* function,
                  void (*call)(const void* function, std::size_t index),
                  void (*destroy)(void* function));
+void note_compiler(Crew* crew, Compiler compiler) noexcept;
 
 }  // namespace detail
 
@@ -68,6 +69,7 @@ class Workers {
         plain, new F(std::move(function)),
         [](const void* stored, std::size_t index) { (*static_cast<const F*>(stored))(index); },
         [](void* stored) { delete static_cast<F*>(stored); });
+    detail::note_compiler(crew_, detail::kCompiler);
   }
 
   Workers(const Workers&) = delete;

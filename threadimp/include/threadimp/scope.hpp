@@ -13,6 +13,11 @@
 #include <utility>
 
 namespace threadimp {
+namespace detail {
+
+void note_compiler(Family* family, Compiler compiler) noexcept;
+
+}  // namespace detail
 
 // Names a Scope. Give other threads one of these, by value, and never a reference to the Scope.
 class ScopeHandle {
@@ -27,6 +32,7 @@ class ScopeHandle {
     requires detail::Spawnable<F, Args...>
   Thread<detail::ResultOf<F, Args...>> spawn(const SpawnOptions& options, F&& function,
                                              Args&&... arguments) const {
+    detail::note_compiler(family_, detail::kCompiler);
     return detail::Launcher::launch(family_, options, std::forward<F>(function),
                                     std::forward<Args>(arguments)...);
   }
@@ -65,7 +71,7 @@ class Scope : public ScopeHandle {
   // Waits for every child, whatever happens. It cancels them if the caller is or gets cancelled, if
   // they are deadlocked, or if it runs because of an exception; in that last case it throws none.
   // In the first, a Scope that is a local then throws Cancelled, unless it had been cancelled
-  // itself. It does not wait when a thread has called exit.
+  // itself or can see that nothing would catch it. It does not wait when a thread has called exit.
   ~Scope() noexcept(false);
 
   [[nodiscard]] ScopeHandle handle() const { return *this; }

@@ -107,6 +107,14 @@ class Deadline {
 
 namespace detail {
 
+// Which has compiled the client, for reading its unwind tables. The first release's did not say.
+enum class Compiler { kUnknown, kGcc, kClang };
+#ifdef __clang__
+constexpr Compiler kCompiler = Compiler::kClang;
+#else
+constexpr Compiler kCompiler = Compiler::kGcc;
+#endif
+
 // Cancelled for ECANCELED, and std::system_error for the rest.
 [[noreturn]] void throw_error(int error, const char* call);
 

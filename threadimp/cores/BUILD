@@ -13,6 +13,7 @@ gthread_library(
     ],
     deps = [
         "//threadimp:startup",
+        "//threadimp/poller",
         "//threadimp/scheduler",
         "//threadimp/sync",
     ],

@@ -1,6 +1,10 @@
 // One lock guards a channel and the waits in its queue. Whoever ends a wait moves its item and
 // tells its owner, all under that lock. The owner takes the lock again before it believes a timeout
 // or a cancellation, so an item is moved exactly when both sides return 0.
+//
+// While nobody waits and the channel is not closed, items pass through the buffer without the lock.
+// Whoever takes the lock for more than leaving the queue shuts the buffer's gates first, and they
+// open again after a send or receive that leaves the channel in that state.
 
 #include <pthread.h>
 #include <threadimp.h>
@@ -20,6 +24,8 @@
 
 #include "threadimp/cores/cases.h"
 #include "threadimp/cores/fork.h"
+#include "threadimp/cores/shared_ring.h"
+#include "threadimp/cores/spinner.h"
 #include "threadimp/scheduler/cleanup.h"
 #include "threadimp/scheduler/interface.h"
 #include "threadimp/scheduler/scheduler.h"
@@ -33,6 +39,7 @@ namespace sched = threadimp::sched;
 using internal::kMustWait;
 using internal::Selection;
 using sched::Deadline;
+using Attempt = internal::SharedRing::Attempt;
 using Lock = std::unique_lock<std::mutex>;
 
 namespace {
@@ -45,8 +52,8 @@ struct Thread_Core_Channel {
   Thread_Core_Channel& operator=(const Thread_Core_Channel&) = delete;
   ~Thread_Core_Channel();
 
+  internal::SharedRing items;
   std::mutex mutex;
-  internal::ItemRing items;
   std::list<Wait*> waiters;  // All senders or all receivers, since one of each would have met.
   int awaited_operation = 0;
   internal::RefCount
@@ -65,6 +72,7 @@ constinit std::mutex channels_mutex;
 constinit Thread_Core_Channel* newest_channel = nullptr;
 constinit std::atomic<size_t> running_workers = 0;
 constinit std::atomic<bool> has_lost_workers = false;
+constinit thread_local internal::Spinner spinner;
 
 void release(Thread_Core_Channel* channel, Lock& lock) {
   const bool last = channel->users.release();
@@ -188,6 +196,7 @@ int wait(Thread_Core_Channel* channel, Lock& lock, int operation, void* item, in
   if (sched::is_initialised() && sched::is_cancelled(sched::self())) return ECANCELED;
   if (timeout == 0) return ETIMEDOUT;
   if (channel->inherited && has_lost_workers) return ECHILD;
+  spinner.note_wait();
   std::unique_ptr<Wait> wait;
   try {
     wait = std::make_unique<Wait>(channel, operation, item, nullptr);
@@ -200,9 +209,10 @@ int wait(Thread_Core_Channel* channel, Lock& lock, int operation, void* item, in
   return result;
 }
 
-Lock lock_channel(Thread_Core_Channel* channel, const char* call) {
-  internal::require(channel, "channel", call);
-  return Lock(channel->mutex);
+Lock lock_channel(Thread_Core_Channel* channel) {
+  Lock lock(channel->mutex);
+  channel->items.shut();
+  return lock;
 }
 
 // The caller must finish it.
@@ -215,8 +225,7 @@ Lock lock_channel(Thread_Core_Channel* channel, const char* call) {
 }
 
 [[gnu::always_inline]] inline int try_send(Thread_Core_Channel* channel, const void* item) {
-  internal::ItemRing& items = channel->items;
-  if (items.points_into_swapped_frames(item)) return EFAULT;
+  internal::SharedRing& items = channel->items;
   if (channel->closed) return EPIPE;
   if (Wait* receiver = first_waiting_to(THREAD_CHANNEL_RECEIVE, channel)) {
     items.copy(receiver->item(), item);
@@ -229,9 +238,9 @@ Lock lock_channel(Thread_Core_Channel* channel, const char* call) {
 }
 
 [[gnu::always_inline]] inline int try_receive(Thread_Core_Channel* channel, void* item) {
-  internal::ItemRing& items = channel->items;
+  internal::SharedRing& items = channel->items;
   if (Wait* sender = first_waiting_to(THREAD_CHANNEL_SEND, channel)) {
-    items.pop_and_push(item, sender->item());
+    pop_and_push(items, item, sender->item());
     sender->finish(0);
     return 0;
   }
@@ -240,11 +249,51 @@ Lock lock_channel(Thread_Core_Channel* channel, const char* call) {
   return 0;
 }
 
+[[gnu::always_inline]] inline Attempt try_without_lock(const internal::CoreCase& request) {
+  const auto [channel, operation, item] = request;
+  return operation == THREAD_CHANNEL_SEND ? channel->items.try_push(item)
+                                          : channel->items.try_pop(item);
+}
+
+int try_with_lock(const internal::CoreCase& request) {
+  const auto [channel, operation, item] = request;
+  const int result =
+      operation == THREAD_CHANNEL_SEND ? try_send(channel, item) : try_receive(channel, item);
+  if (result == 0 && channel->waiters.empty() && !channel->closed) channel->items.open();
+  return result;
+}
+
+[[gnu::noinline]] int transfer_slowly(Thread_Core_Channel* channel, int operation, void* item,
+                                      int64_t timeout, Attempt first) {
+  const internal::CoreCase request{channel, operation, item};
+  if (first == Attempt::kTooSoon &&
+      spinner.spin(timeout, [&] { return try_without_lock(request); })) {
+    return 0;
+  }
+  Lock lock = lock_channel(channel);
+  const int result = try_with_lock(request);
+  return result != kMustWait ? result : wait(channel, lock, operation, item, timeout);
+}
+
+[[gnu::always_inline]] inline bool is_refused(const internal::CoreCase& request) {
+  return request.operation == THREAD_CHANNEL_SEND &&
+         request.channel->items.points_into_swapped_frames(request.item);
+}
+
+[[gnu::always_inline]] inline int transfer(Thread_Core_Channel* channel, int operation, void* item,
+                                           int64_t timeout, const char* call) {
+  internal::require(item, "item", call);
+  internal::require(channel, "channel", call);
+  if (is_refused({channel, operation, item})) return EFAULT;
+  const Attempt first = try_without_lock({channel, operation, item});
+  return first == Attempt::kDone ? 0 : transfer_slowly(channel, operation, item, timeout, first);
+}
+
 // No channel may be half changed when the other kernel threads vanish.
 void before_fork() {
   channels_mutex.lock();
   for (auto* channel = newest_channel; channel != nullptr; channel = channel->older)
-    channel->mutex.lock();
+    lock_channel(channel).release();
 }
 
 void after_fork() {
@@ -298,28 +347,23 @@ Thread_Core_Channel* Thread_Core_Channel_New(size_t capacity, size_t item_size) 
 }
 
 int Thread_Core_Channel_Send(Thread_Core_Channel* channel, const void* item, int64_t timeout) {
-  internal::require(item, "item", __func__);
-  Lock lock = lock_channel(channel, __func__);
-  if (const int result = try_send(channel, item); result != kMustWait) return result;
-  return wait(channel, lock, THREAD_CHANNEL_SEND, const_cast<void*>(item), timeout);
+  return transfer(channel, THREAD_CHANNEL_SEND, const_cast<void*>(item), timeout, __func__);
 }
 
 int Thread_Core_Channel_Receive(Thread_Core_Channel* channel, void* item, int64_t timeout) {
-  internal::require(item, "item", __func__);
-  Lock lock = lock_channel(channel, __func__);
-  if (const int result = try_receive(channel, item); result != kMustWait) return result;
-  return wait(channel, lock, THREAD_CHANNEL_RECEIVE, item, timeout);
+  return transfer(channel, THREAD_CHANNEL_RECEIVE, item, timeout, __func__);
 }
 
 int internal::try_case(const CoreCase& request) {
-  const auto [channel, operation, item] = request;
-  const Lock lock(channel->mutex);
-  return operation == THREAD_CHANNEL_SEND ? try_send(channel, item) : try_receive(channel, item);
+  if (is_refused(request)) return EFAULT;
+  if (try_without_lock(request) == Attempt::kDone) return 0;
+  const Lock lock = lock_channel(request.channel);
+  return try_with_lock(request);
 }
 
 int internal::arm_case(const CoreCase& request, Selection::Branch& branch) try {
   const auto [channel, operation, item] = request;
-  const Lock lock(channel->mutex);
+  const Lock lock = lock_channel(channel);
   if (!channel->waiters.empty() && channel->awaited_operation != operation) {
     return channel->waiters.front()->is_beside(branch) ? EINVAL : kTryAgain;
   }
@@ -336,20 +380,22 @@ int internal::arm_case(const CoreCase& request, Selection::Branch& branch) try {
 }
 
 void Thread_Core_Channel_Close(Thread_Core_Channel* channel) {
-  const Lock lock = lock_channel(channel, __func__);
+  internal::require(channel, "channel", __func__);
+  const Lock lock = lock_channel(channel);
   channel->closed = true;
   while (Wait* waiter = first_waiting_to(channel->awaited_operation, channel))
     waiter->finish(EPIPE);
 }
 
 size_t Thread_Core_Channel_Count(Thread_Core_Channel* channel) {
-  const Lock lock = lock_channel(channel, __func__);
+  internal::require(channel, "channel", __func__);
+  const Lock lock = lock_channel(channel);
   return channel->items.count();
 }
 
 void Thread_Core_Channel_Free(Thread_Core_Channel* channel) {
   if (channel == nullptr) return;
-  Lock lock(channel->mutex);
+  Lock lock = lock_channel(channel);
   for (auto next = channel->waiters.begin(); next != channel->waiters.end();)
     (*next++)->drop_if_stale();
   if (!channel->waiters.empty()) internal::fault(__func__, "the channel still has waiters");

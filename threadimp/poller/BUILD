@@ -11,6 +11,7 @@ gthread_library(
         "//porting:__subpackages__",
         "//tests/threadimp/io:__pkg__",
         "//threadimp:__pkg__",
+        "//threadimp/cores:__pkg__",
         "//threadimp/debug:__pkg__",
         "//threadimp/io:__pkg__",
         "//threadimp/personality/common:__pkg__",

@@ -79,7 +79,7 @@ inline void* item_of(ThreadImp* waiter, size_t item_size) {
                                               void* item) {
   ItemRing& items = channel->items;
   if (ThreadImp* waiter = first_waiting_to(THREAD_CHANNEL_SEND, channel)) {
-    items.pop_and_push(item, item_of(waiter, items.item_size()));
+    pop_and_push(items, item, item_of(waiter, items.item_size()));
     wake_first(scheduler, channel->waiters, 0);
     return 0;
   }

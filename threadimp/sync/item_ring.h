@@ -27,16 +27,9 @@ inline void copy_item(void* to, const void* from, size_t size) {
   }
 }
 
-// A channel's buffer, and what it knows of its items.
-class ItemRing {
+// The memory of a channel's buffer, and what it knows of its items.
+class ItemSlots {
  public:
-  ItemRing() = default;
-  ItemRing(const ItemRing&) = delete;
-  ItemRing& operator=(const ItemRing&) = delete;
-  ~ItemRing() {
-    for (size_t index = 0; discard_ != nullptr && index < count_; ++index) discard_(slot(index));
-  }
-
   // 0, EINVAL or ENOMEM.
   int allocate(size_t capacity, size_t item_size, Discard discard) {
     holds_pointers_ = item_size == THREAD_POINTER_ITEMS;
@@ -51,9 +44,7 @@ class ItemRing {
   }
 
   [[nodiscard]] size_t item_size() const { return item_size_; }
-  [[nodiscard]] size_t count() const { return count_; }
-  [[nodiscard]] bool empty() const { return count_ == 0; }
-  [[nodiscard]] bool full() const { return count_ == capacity_; }
+  [[nodiscard]] size_t capacity() const { return capacity_; }
 
   [[nodiscard]] bool points_into_swapped_frames(const void* item) const {
     if (!holds_pointers_) return false;
@@ -64,35 +55,55 @@ class ItemRing {
 
   void copy(void* to, const void* from) const { copy_item(to, from, item_size_); }
 
-  void push(const void* item) { copy(slot(count_++), item); }
-
-  void pop(void* item) {
-    copy(item, slot(0));
-    if (++first_ == capacity_) first_ = 0;
-    --count_;
+ protected:
+  // `slot` may have gone past the end once.
+  [[nodiscard]] std::byte* at(size_t slot) const {
+    return &bytes_[(slot < capacity_ ? slot : slot - capacity_) * item_size_];
   }
 
-  // A receive where a sender waits with `offered`, which goes behind whatever is in the buffer.
-  void pop_and_push(void* item, const void* offered) {
-    if (empty()) return copy(item, offered);
-    pop(item);
-    push(offered);
+  void discard(size_t first, size_t count) const {
+    for (size_t index = 0; discard_ != nullptr && index < count; ++index)
+      discard_(at(first + index));
   }
 
  private:
-  [[nodiscard]] std::byte* slot(size_t index) const {
-    index += first_;
-    return &bytes_[(index < capacity_ ? index : index - capacity_) * item_size_];
-  }
-
   std::unique_ptr<std::byte[]> bytes_;
   size_t item_size_ = 0;
   size_t capacity_ = 0;
-  size_t first_ = 0;
-  size_t count_ = 0;
   Discard discard_ = nullptr;
   bool holds_pointers_ = false;
 };
+
+// The buffer of a channel within one scheduler.
+class ItemRing : public ItemSlots {
+ public:
+  ItemRing() = default;
+  ~ItemRing() { discard(first_, count_); }
+
+  [[nodiscard]] size_t count() const { return count_; }
+  [[nodiscard]] bool empty() const { return count_ == 0; }
+  [[nodiscard]] bool full() const { return count_ == capacity(); }
+
+  void push(const void* item) { copy(at(first_ + count_++), item); }
+
+  void pop(void* item) {
+    copy(item, at(first_));
+    if (++first_ == capacity()) first_ = 0;
+    --count_;
+  }
+
+ private:
+  size_t first_ = 0;
+  size_t count_ = 0;
+};
+
+// A receive where a sender waits with `offered`, which goes behind whatever is in the buffer.
+template <typename Ring>
+void pop_and_push(Ring& ring, void* item, const void* offered) {
+  if (ring.empty()) return ring.copy(item, offered);
+  ring.pop(item);
+  ring.push(offered);
+}
 
 // For a channel of either kind. Null and errno on failure.
 template <typename Channel>

@@ -4,7 +4,7 @@
 //   mutex        one thread locks and unlocks
 //   spawn, join  the main thread spawns a thread that does nothing, and joins it
 //   channel      one thread sends integers and another sums them; the time is per item
-//   cores        the same between two kernel threads, each with its own scheduler and processor
+//   cores        the same between two kernel threads, each with its own scheduler
 //   memory       the growth of resident memory for each of 100,000 threads that wait for an event
 
 #include <boost/fiber/buffered_channel.hpp>
@@ -52,9 +52,12 @@ double time_joins(Spawn spawn) {
 constexpr auto spawn_thread = [](auto body) { return threadimp::spawn(body); };
 constexpr auto spawn_fiber = [](auto body) { return bench::pooled_fiber(body); };
 
-template <bool kAcrossCores = false, typename Channel, typename Spawn>
+// Of a channel's two ends. Left to itself, the kernel may run two kernel threads on one processor.
+enum class Placing { kOneScheduler, kAnywhere, kPinned };
+
+template <Placing kPlacing = Placing::kOneScheduler, typename Channel, typename Spawn>
 double time_channel(Channel&& channel, Spawn spawn) {
-  constexpr long kCount = kAcrossCores ? kManyItems : kItems;
+  constexpr long kCount = kPlacing == Placing::kOneScheduler ? kItems : kManyItems;
   long sum = 0;
   const auto produce = [&] {
     for (long item = 0; item < kCount; ++item) {
@@ -73,10 +76,10 @@ double time_channel(Channel&& channel, Spawn spawn) {
       sum = own;
     });
     std::jthread other;
-    if constexpr (kAcrossCores) {
-      bench::pin(true);
+    if constexpr (kPlacing != Placing::kOneScheduler) {
+      if (kPlacing == Placing::kPinned) bench::pin(true);
       other = std::jthread([&] {
-        bench::pin(false);
+        if (kPlacing == Placing::kPinned) bench::pin(false);
         spawn(produce).join();
       });
     } else {
@@ -86,6 +89,17 @@ double time_channel(Channel&& channel, Spawn spawn) {
   });
   if (sum != kCount * (kCount - 1) / 2) throw std::logic_error("items were lost");
   return time;
+}
+
+template <Placing kPlacing>
+void compare_across(const bench::Suite& suite, const char* name) {
+  const auto ours = [] {
+    return time_channel<kPlacing>(threadimp::CoreChannel<long>(kCapacity), spawn_thread);
+  };
+  const auto theirs = [] {
+    return time_channel<kPlacing>(fibers::buffered_channel<long>(kCapacity + 1), spawn_fiber);
+  };
+  suite.compare(name, "ns", ours, {{"Boost.Fiber", theirs, bench::at_most(0.5)}});
 }
 
 double bytes_per_waiting_thread() {
@@ -120,12 +134,6 @@ int main(int argc, char** argv) {
                 {{"Boost.Fiber", [] {
                     return time_channel(fibers::buffered_channel<long>(kCapacity + 1), spawn_fiber);
                   }}});
-  suite.compare(
-      "channel between cores", "ns",
-      [] { return time_channel<true>(threadimp::CoreChannel<long>(kCapacity), spawn_thread); },
-      {{"Boost.Fiber",
-        [] {
-          return time_channel<true>(fibers::buffered_channel<long>(kCapacity + 1), spawn_fiber);
-        },
-        bench::at_most(0.5)}});
+  compare_across<Placing::kAnywhere>(suite, "channel between cores");
+  compare_across<Placing::kPinned>(suite, "channel between cores, pinned");
 }

@@ -191,6 +191,31 @@ static void fork_with_workers(void) {
   CHECK(Thread_Run() == 0 && joined == 0);
 }
 
+static void* send_in_order(void* channel) {
+  for (long item = 0; Thread_Core_Channel_Send(channel, &item, -1) == 0;) ++item;
+  return NULL;
+}
+
+// Each child finds the buffer whole, wherever the sender was.
+static void fork_beside_a_stream(void) {
+  Thread_Core_Channel* channel = Thread_Core_Channel_New(1 << 16, sizeof(long));
+  pthread_t sender;
+  CHECK(pthread_create(&sender, NULL, send_in_order, channel) == 0);
+  for (long round = 0, next = 0, item = 0; round < 20; ++round) {
+    for (const long end = next + 20000; next < end; ++next) {
+      CHECK(Thread_Core_Channel_Receive(channel, &item, -1) == 0 && item == next);
+    }
+    const pid_t child = fork();
+    if (child == 0) {
+      while (Thread_Core_Channel_Receive(channel, &item, 0) == 0) CHECK(item == next++);
+      _exit(Thread_Core_Channel_Send(channel, &item, 0));
+    }
+    CHECK(end_of(child) == 0);
+  }
+  Thread_Core_Channel_Close(channel);
+  CHECK(pthread_join(sender, NULL) == 0);
+}
+
 static void fork_and_end(size_t index, void* argument) {
   const pid_t child = fork();
   if (child != 0) CHECK(end_of(child) == 0);
@@ -223,6 +248,7 @@ int main(void) {
   SCENE(pthread_exit_in_main, 0, "call Thread_Run first");
   SCENE(pthread_exit_in_worker, -SIGILL, "pthread_exit");
   SCENE(fork_with_workers, 0, "");
+  SCENE(fork_beside_a_stream, 0, "");
   SCENE(fork_in_worker, 0, "");
   return finish_scenes();
 }

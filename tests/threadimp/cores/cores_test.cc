@@ -9,10 +9,13 @@
 #include <atomic>
 #include <boost/test/unit_test.hpp>
 #include <memory>
+#include <numeric>
+#include <optional>
 #include <stdexcept>
 #include <system_error>
 #include <thread>
 #include <threadimp/threadimp.hpp>
+#include <utility>
 #include <vector>
 
 #include "tests/support/child.h"
@@ -141,6 +144,94 @@ BOOST_AUTO_TEST_CASE(every_item_crosses_once_and_in_its_senders_order) {
     plain_consumer.join();
     BOOST_TEST(std::ranges::all_of(arrivals, [](int count) { return count == 1; }));
     BOOST_TEST(out_of_order == 0);
+  }
+}
+
+// Several words, so that a slot that is read while it is written shows.
+struct Numbered {
+  long sender, serial, sum;
+};
+
+// Each kernel thread takes turns at every way of sending or receiving, and the channel is closed in
+// mid-stream. What was sent must be just what is received.
+void stress(size_t capacity, int senders, int receivers) {
+  constexpr long kItems = 20'000;
+  const CoreChannel<Numbered> channel(capacity);
+  std::vector<std::vector<char>> notes(senders, std::vector<char>(kItems));
+  std::vector<long> sent(senders);
+  std::atomic<long> received = 0;
+  std::atomic<int> errors = 0;
+  const auto offer = [&](Numbered item) {
+    bool is_sent = false;
+    switch (item.serial / 100 % 4) {
+      case 0:
+        return channel.send_for(item, 40us);
+      case 1:
+        if (const auto status = channel.try_send(item); status != ChannelStatus::timeout)
+          return status;
+        [[fallthrough]];
+      case 2:
+        return channel.send_for(item, {});
+      default:
+        threadimp::select(threadimp::on_send(channel, item, [&](bool done) { is_sent = done; }));
+        return is_sent ? ChannelStatus::success : ChannelStatus::closed;
+    }
+  };
+  const auto produce = [&](int sender) {
+    for (long& serial = sent[sender]; serial < kItems; ++serial) {
+      notes[sender][serial] = 1;
+      ChannelStatus status = ChannelStatus::timeout;
+      while (status == ChannelStatus::timeout) status = offer({sender, serial, sender + serial});
+      if (status == ChannelStatus::closed) return;
+    }
+    channel.close();
+  };
+  const auto take = [&](long turn) {
+    std::optional<Numbered> item;
+    if (turn / 100 % 3 == 0) item = channel.receive_for(turn % 2 * 40us);
+    if (turn / 100 % 3 == 1) {
+      threadimp::select(
+          threadimp::on_receive(channel, [&](std::optional<Numbered> got) { item = got; }));
+    }
+    return item ? item : channel.receive();
+  };
+  const auto consume = [&] {
+    std::vector<long> next(senders);
+    for (long turn = 0; const std::optional<Numbered> item = take(turn); ++turn) {
+      const auto [sender, serial, sum] = *item;
+      if (sum != sender + serial || serial < std::exchange(next.at(sender), serial + 1) ||
+          ++notes.at(sender).at(serial) != 2 || (turn % 64 == 0 && channel.size() > capacity)) {
+        ++errors;
+      }
+      received.fetch_add(1, std::memory_order_relaxed);
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (int each = 0; each < senders; ++each) threads.emplace_back(produce, each);
+    for (int each = 0; each < receivers; ++each) threads.emplace_back(consume);
+  }
+  BOOST_TEST(errors == 0);
+  BOOST_TEST(received >= kItems);
+  BOOST_TEST(received == std::reduce(sent.begin(), sent.end()));
+}
+
+BOOST_AUTO_TEST_CASE(a_busy_buffer_loses_repeats_and_reorders_nothing) {
+  stress(1000, 1, 1);
+  stress(64, 4, 1);
+  stress(64, 1, 4);
+  stress(3, 3, 3);
+}
+
+BOOST_AUTO_TEST_CASE(a_receiver_may_free_the_channel_as_soon_as_it_has_the_last_item) {
+  for (int round = 0; round < 200; ++round) {
+    Thread_Core_Channel* channel = Thread_Core_Channel_New(2, sizeof(int));
+    const std::jthread sender([=] {
+      for (const int value : {1, 2, 3}) Thread_Core_Channel_Send(channel, &value, -1);
+    });
+    int value = 0;
+    while (value != 3) BOOST_REQUIRE(Thread_Core_Channel_Receive(channel, &value, -1) == 0);
+    Thread_Core_Channel_Free(channel);
   }
 }
 

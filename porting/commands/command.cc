@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "porting/guardian/utilities/ascii.h"
+#include "porting/guardian/protocol/ascii.h"
 
 namespace commands {
 

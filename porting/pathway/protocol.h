@@ -15,7 +15,7 @@
 #include <string>
 #include <string_view>
 
-#include "porting/guardian/utilities/ascii.h"
+#include "porting/guardian/protocol/ascii.h"
 
 namespace pathway {
 

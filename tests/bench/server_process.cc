@@ -14,6 +14,12 @@
 
 namespace bench {
 
+void require(bool condition, const char* what) {
+  if (condition) return;
+  std::fprintf(stderr, "%s failed\n", what);
+  _exit(1);
+}
+
 void pin(bool first) {
   static const cpu_set_t allowed = [] {
     cpu_set_t set;

@@ -10,6 +10,9 @@
 
 namespace bench {
 
+// Unless the condition holds, says that `what` failed and exits. A forked child must not unwind.
+void require(bool condition, const char* what);
+
 // Binds the caller to the first or the last processor that the benchmark started with.
 void pin(bool first);
 

@@ -110,11 +110,6 @@ int park_on_any(std::span<const pollfd> requests, Deadline deadline) {
   return AnyWait::run(requests, deadline);
 }
 
-int attach_descriptor(int fd) {
-  internal::scheduler(__func__);
-  return own_poller().attach(fd);
-}
-
 void forget_descriptor(int fd) {
   internal::scheduler(__func__);
   sched::WaitQueue waiters;

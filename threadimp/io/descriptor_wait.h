@@ -30,10 +30,6 @@ int wait_for_any(std::span<pollfd> requests, sched::Deadline deadline);
 // One wait of that kind, for a caller that looks at the descriptors itself. It sets no `revents`.
 int park_on_any(std::span<const pollfd> requests, sched::Deadline deadline);
 
-// Promises that forget_descriptor will be called before `fd` is closed. A drained wait for it then
-// needs no system call. Returns 0, EBADF or ENOMEM.
-int attach_descriptor(int fd);
-
 // Wakes the waiters of `fd` with EBADF, and drops all that the poller knows of it.
 void forget_descriptor(int fd);
 

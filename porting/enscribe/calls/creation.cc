@@ -167,9 +167,7 @@ Error create_named(Guardian_Address name, Guardian_Value maxlen, Guardian_Addres
 }
 
 std::string external_name(const void* name) {
-  guardian::InternalName internal;
-  std::memcpy(internal.data(), name, internal.size());
-  return guardian::external_name(internal);
+  return guardian::external_name(guardian::internal_name_at(name));
 }
 
 void read_old_keys(Guardian_Address list, Attributes& file) {

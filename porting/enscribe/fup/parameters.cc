@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "porting/guardian/utilities/ascii.h"
+#include "porting/guardian/protocol/ascii.h"
 
 namespace enscribe::fup {
 

@@ -155,6 +155,15 @@ inline Error give_text(std::string_view text, Guardian_Address buffer, Guardian_
   return kOk;
 }
 
+// The same, for a text that may not be omitted.
+inline Error give_name(std::string_view text, Guardian_Address buffer, Guardian_Value max,
+                       Guardian_Address length) {
+  if (!given(buffer) || !given(max) || !given(length)) return kMissingParameter;
+  if (max.value < std::ssize(text)) return kBufferTooSmall;
+  if (text.empty()) set_word(length, 0);
+  return give_text(text, buffer, max, length);
+}
+
 }  // namespace guardian
 
 #endif  // PORTING_GUARDIAN_CALLS_ARGUMENTS_H_

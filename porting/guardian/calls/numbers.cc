@@ -4,14 +4,16 @@
 #include <span>
 
 #include "porting/guardian/calls/arguments.h"
+#include "porting/guardian/protocol/ascii.h"
 
 namespace guardian {
+
+using ascii::upper;
 
 namespace {
 
 constexpr int kMaxBase = 36;
 
-char upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
 std::span<char> field_of(Guardian_Address text, long long width) {

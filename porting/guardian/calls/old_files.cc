@@ -18,9 +18,7 @@ namespace {
 constexpr short kRecordLength = 132;
 
 std::string load_name(Guardian_Address name) {
-  InternalName internal;
-  std::memcpy(internal.data(), name.address, internal.size());
-  return external_name(internal);
+  return external_name(internal_name_at(name.address));
 }
 
 void store_name(Guardian_Address variable, std::string_view name) {

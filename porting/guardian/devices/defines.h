@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "porting/guardian/messaging/environment.h"
-#include "porting/guardian/utilities/ascii.h"
+#include "porting/guardian/protocol/ascii.h"
 
 namespace guardian {
 

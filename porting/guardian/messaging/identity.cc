@@ -81,8 +81,6 @@ zsys_ddl_phandle_def null_handle() {
   return handle;
 }
 
-bool is_own(const zsys_ddl_phandle_def& handle) { return sequence_in(handle) == own_sequence(); }
-
 Error kill_process(const zsys_ddl_phandle_def& handle) {
   const std::uint64_t sequence = sequence_in(handle);
   if (sequence == 0) return kBadValue;

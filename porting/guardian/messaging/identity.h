@@ -31,7 +31,6 @@ std::uint64_t sequence_in(const zsys_ddl_phandle_def& handle);
 zsys_ddl_phandle_def handle_of(std::uint64_t sequence);
 zsys_ddl_phandle_def null_handle();
 
-bool is_own(const zsys_ddl_phandle_def& handle);
 Error kill_process(const zsys_ddl_phandle_def& handle);
 
 }  // namespace guardian

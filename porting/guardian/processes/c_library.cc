@@ -7,7 +7,7 @@
 
 #include "porting/guardian/messaging/birth.h"
 #include "porting/guardian/processes/startup.h"
-#include "porting/guardian/utilities/ascii.h"
+#include "porting/guardian/protocol/ascii.h"
 
 namespace guardian {
 

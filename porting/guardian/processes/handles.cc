@@ -27,13 +27,6 @@ Error check_handle(Guardian_Address handle) {
   return check_buffer(handle, sizeof(zsys_ddl_phandle_def));
 }
 
-// For a text that the call cannot do without.
-Error give_required(std::string_view text, Guardian_Address buffer, Guardian_Value max,
-                    Guardian_Address length) {
-  if (!given(buffer) || !given(max) || !given(length)) return kMissingParameter;
-  return max.value < std::ssize(text) ? kBufferTooSmall : give_text(text, buffer, max, length);
-}
-
 // An empty name is this node's too.
 Error check_node(Guardian_Address name, Guardian_Value length) {
   const std::optional<std::string_view> text = text_of(name, length);
@@ -104,7 +97,7 @@ short Guardian_PROCESSHANDLE_TO_FILENAME_(Guardian_Address handle, Guardian_Addr
     const std::optional<std::string> bare = name_of(sequence);
     if (!bare) return kNoSuchProcess;
     const bool drops_sequence = options.value == 1 && !bare->empty();
-    return give_required(
+    return give_name(
         drops_sequence ? full_text(ProcessName{*bare, {}, {}}) : descriptor_of(sequence, *bare),
         name, max, length);
   });
@@ -127,7 +120,7 @@ short Guardian_PROCESSHANDLE_TO_STRING_(Guardian_Address handle, Guardian_Addres
     result += name && !name->empty()
                   ? *name
                   : std::to_string(kProcessor) + ',' + std::to_string(pin_of(sequence));
-    return give_required(result, text, max, length);
+    return give_name(result, text, max, length);
   });
 }
 
@@ -161,8 +154,8 @@ short Guardian_PROCESSNAME_CREATE_(Guardian_Address name, Guardian_Value max,
     if (const Error error = check_node(node, node_length)) return error;
     const std::string unused = unused_name(type.value == 0 ? 4 : 5);
     if (unused.empty()) return static_cast<Error>(FEDIRFULL);
-    return give_required(std::string(options.value == 1 ? "" : kNodePrefix) + unused, name, max,
-                         length);
+    return give_name(std::string(options.value == 1 ? "" : kNodePrefix) + unused, name, max,
+                     length);
   });
 }
 
@@ -174,7 +167,7 @@ short Guardian_NODENUMBER_TO_NODENAME_(Guardian_Value number, Guardian_Address n
     const bool is_ours = wanted == -1 || wanted == kNodeNumber;
     const std::string text =
         is_ours ? std::string(kThisNode) : std::string("\\").append(std::to_string(wanted));
-    if (const Error error = give_required(text, name, max, length)) return error;
+    if (const Error error = give_name(text, name, max, length)) return error;
     Result(device, 4).set(is_ours ? kLocalDevice : -1);
     return is_ours ? kOk : kUnknownNode;
   });

@@ -4,6 +4,7 @@
 #define PORTING_GUARDIAN_PROTOCOL_INTERNAL_NAME_H_
 
 #include <array>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,12 @@ namespace guardian {
 
 // Three fields of 8 bytes, in upper case and padded with blanks.
 using InternalName = std::array<char, 24>;
+
+inline InternalName internal_name_at(const void* bytes) {
+  InternalName name;
+  std::memcpy(name.data(), bytes, name.size());
+  return name;
+}
 
 // $VOL.SUB.FILE or $NAME.#A.B. Either form may be malformed, and then so is the other.
 std::string external_name(const InternalName& name);

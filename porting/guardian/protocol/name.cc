@@ -2,17 +2,15 @@
 
 #include <utility>
 
+#include "porting/guardian/protocol/ascii.h"
+
 namespace guardian {
+
+using namespace ascii;
 
 namespace {
 
 constexpr std::size_t kMaxSequenceDigits = 13;
-
-bool is_letter(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-// Not toupper, which depends on the locale.
-char upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
 
 // Takes parts off the front of a text. After the first that is wrong, it has `failed`.
 class Cursor {

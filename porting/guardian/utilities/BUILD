@@ -27,10 +27,7 @@ gthread_library(
 gthread_library(
     name = "file_name",
     srcs = ["file_name.cc"],
-    hdrs = [
-        "ascii.h",
-        "file_name.h",
-    ],
+    hdrs = ["file_name.h"],
     visibility = ["//porting:__subpackages__"],
     deps = ["//porting/guardian:protocol"],
 )

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "porting/guardian/utilities/ascii.h"
+#include "porting/guardian/protocol/ascii.h"
 
 namespace guardian {
 

@@ -10,10 +10,10 @@
 #include <string>
 #include <string_view>
 
+#include "porting/guardian/protocol/ascii.h"
 #include "porting/guardian/protocol/internal_name.h"
 #include "porting/guardian/protocol/name.h"
 #include "porting/guardian/protocol/status.h"
-#include "porting/guardian/utilities/ascii.h"
 
 namespace guardian {
 

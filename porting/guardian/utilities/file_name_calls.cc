@@ -45,15 +45,6 @@ Error apply_defaults(FileName& name) {
   return kOk;
 }
 
-// For a string that may not be omitted.
-Error give_name(std::string_view text, Guardian_Address buffer, Guardian_Value max,
-                Guardian_Address length) {
-  if (!given(buffer) || !given(max) || !given(length)) return kMissingParameter;
-  if (max.value < std::ssize(text)) return kBufferTooSmall;
-  if (text.empty()) set_word(length, 0);
-  return give_text(text, buffer, max, length);
-}
-
 // Leaves the name alone unless it is a DEFINE that exists.
 bool replace_define(FileName& name) {
   const std::optional<FileName> file = parse_file_name(find_define(name.text()).value_or(""));
@@ -123,12 +114,6 @@ Error edit(FileName& name, std::string_view piece, int level, int options) {
 template <class Body>
 short error_of(Body body) {
   return guarded(kNoResources, body);
-}
-
-InternalName load_internal(Guardian_Address internal) {
-  InternalName bytes;
-  std::memcpy(bytes.data(), internal.address, bytes.size());
-  return bytes;
 }
 
 }  // namespace
@@ -277,7 +262,7 @@ short Guardian_OLDFILENAME_TO_FILENAME_(Guardian_Address internal, Guardian_Addr
                                         Guardian_Value max, Guardian_Address length) {
   return error_of([&] {
     if (const Error error = check_buffer(internal, sizeof(InternalName))) return error;
-    std::optional<FileName> name = from_internal(load_internal(internal));
+    std::optional<FileName> name = from_internal(internal_name_at(internal.address));
     if (!name) return kBadName;
     if (!is_local(*name)) return kNoSuchNode;
     if (name->kind != FileName::kDefine) (*name)[FileName::kNode] = kThisNode;
@@ -320,7 +305,8 @@ short Guardian_FNAMEEXPAND(Guardian_Address external, Guardian_Address internal,
 short Guardian_FNAMECOLLAPSE(Guardian_Address internal, Guardian_Address external) {
   return guarded(short{0}, [&]() -> short {
     if (internal.address == nullptr || external.address == nullptr) return 0;
-    const std::string text = from_internal(load_internal(internal)).value_or(FileName()).text();
+    const std::string text =
+        from_internal(internal_name_at(internal.address)).value_or(FileName()).text();
     return static_cast<short>(text.copy(static_cast<char*>(external.address), text.size()));
   });
 }

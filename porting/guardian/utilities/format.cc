@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "porting/guardian/utilities/ascii.h"
+#include "porting/guardian/protocol/ascii.h"
 
 namespace guardian {
 

@@ -5,7 +5,7 @@
 
 #include "porting/commands/reader.h"
 #include "porting/guardian/processes/startup_messages.h"
-#include "porting/guardian/utilities/ascii.h"
+#include "porting/guardian/protocol/ascii.h"
 
 namespace pathway {
 

@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "porting/commands/interpreter.h"
-#include "porting/guardian/utilities/ascii.h"
+#include "porting/guardian/protocol/ascii.h"
 #include "porting/pathway/monitor/log.h"
 
 namespace pathway {

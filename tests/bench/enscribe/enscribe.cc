@@ -46,11 +46,7 @@ using Record = std::array<char, kRecordBytes>;
 std::string folder;
 std::mt19937_64 generator(1);
 
-void require(bool condition, const char* what) {
-  if (condition) return;
-  std::fprintf(stderr, "%s failed\n", what);
-  _exit(1);
-}
+using bench::require;
 
 Record record_of(std::uint64_t number) {
   Record record;

@@ -6,5 +6,6 @@ gthread_binary(
     deps = [
         "//porting/guardian",
         "//tests/bench:harness",
+        "//tests/bench:server_process",
     ],
 )

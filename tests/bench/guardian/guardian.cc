@@ -16,9 +16,7 @@
 
 #include <cextdecs.h>
 #include <guardian.h>
-#include <sched.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <threadimp.h>
@@ -31,6 +29,7 @@
 #include <filesystem>
 
 #include "tests/bench/harness.h"
+#include "tests/bench/server_process.h"
 
 namespace {
 
@@ -48,30 +47,13 @@ constexpr int kReceiveDepth = 4047;
 constexpr int kLargest = 2 << 20;
 alignas(64) char buffer[kLargest];
 
-void require(bool condition, const char* what) {
-  if (condition) return;
-  std::fprintf(stderr, "%s failed\n", what);
-  _exit(1);
-}
-
-// To the first or the last core that the process may use.
-void pin(bool to_last) {
-  cpu_set_t allowed;
-  sched_getaffinity(0, sizeof(allowed), &allowed);
-  int chosen = -1;
-  for (int core = 0; core < CPU_SETSIZE; ++core) {
-    if (CPU_ISSET(core, &allowed) && (chosen < 0 || to_last)) chosen = core;
-  }
-  CPU_ZERO(&allowed);
-  CPU_SET(chosen, &allowed);
-  sched_setaffinity(0, sizeof(allowed), &allowed);
-}
+using bench::require;
 
 double between_processes(const Setup& setup, const std::function<void()>& server,
                          const bench::Measurement& requester) {
   return bench::in_child([&] {
     const pid_t child = fork();
-    pin(child == 0 && setup.two_cores);
+    bench::pin(child != 0 || !setup.two_cores);
     if (child == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       server();
@@ -198,10 +180,7 @@ int main(int argc, char** argv) {
   require(mkdtemp(folder.data()) != nullptr, "mkdtemp");
   setenv("GUARDIAN_DIR", folder.c_str(), 1);
   unsetenv("GUARDIAN_NAME");
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
+  bench::allow_connections(4047);
 
   const bench::Suite suite("Guardian messaging", argc, argv);
   const auto against_sockets = [&](const char* name, Setup setup, double target = 1.15) {

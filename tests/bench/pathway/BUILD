@@ -8,5 +8,6 @@ gthread_binary(
         "//porting/driver",
         "//porting/pathway",
         "//tests/bench:harness",
+        "//tests/bench:server_process",
     ],
 )

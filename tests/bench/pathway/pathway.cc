@@ -6,7 +6,6 @@
 // not timed.
 
 #include <cextdecs.h>
-#include <sched.h>
 #include <unistd.h>
 #include <zsysc.h>
 
@@ -18,6 +17,7 @@
 
 #include "porting/driver/subprocess.h"
 #include "tests/bench/harness.h"
+#include "tests/bench/server_process.h"
 
 namespace {
 
@@ -91,10 +91,7 @@ void compare(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   if (argc == 2 && argv[1] == std::string("--serve")) return serve();
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(sched_getcpu(), &one);
-  sched_setaffinity(0, sizeof(one), &one);
+  bench::pin(true);
   const driver::TemporaryFolder folder;
   setenv("GUARDIAN_DIR", folder.path().c_str(), 1);
   setenv("GUARDIAN_ROOT", folder.path().c_str(), 1);

@@ -101,6 +101,7 @@ git_repository(name = "nonstop_gthread", remote = "{repository.as_uri()}", commi
         # Analysis alone shows that the other modules are in reach; the suites have compiled them.
         run(*bazel, "build", "--nobuild", "//:all", cwd=workspace)
         assert run(*bazel, "run", "//:main", cwd=workspace, timeout=900).stdout == "ok\n"
+        assert run(*bazel, "run", "//:greeting", cwd=workspace, timeout=900).stdout == "ok\n"
         run(*bazel, "test", "//:suite", "--test_arg=--run_test=the_fix_holds_in_every_order",
             cwd=workspace)
     finally:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.packaging.headers import HEADERS, include_folder
+from tests.packaging.headers import HEADERS
 from tests.packaging.installed import LIBDIR, MODULES, SHARED, check_none, pkg_config, run
 from tools.packaging.exports import PUBLIC_VERSION, Symbol, defined_symbols, matching, patterns
 from tools.packaging.modules import Module
@@ -64,7 +64,7 @@ def test_every_declared_c_function_is_exported(module: Module, tmp_path: Path) -
     prototypes = tmp_path / "prototypes"
     run("gcc", "-fsyntax-only", "-aux-info", prototypes, *pkg_config("--cflags", module.full_name),
         "-x", "c", "-", stdin=including(module, is_c=True))
-    declaration = re.escape(f"/* {include_folder(module)}/") + r".* \*/ extern .*?(\w+) \((?!\*)"
+    declaration = rf"/include/{module.full_name}/.* \*/ extern .*?(\w+) \((?!\*)"
     declared = set(re.findall(declaration, prototypes.read_text()))
     # Guardian's headers also declare the calls of the modules that extend it.
     above = [each for each in SHARED.values() if extends(each, module)]

@@ -1,12 +1,14 @@
 """Each module's clients build through pkg-config, and run."""
 
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.packaging.installed import (CLIENTS, LIBDIR, MODULES, SHARED, compiler_for, module_of,
-                                       pkg_config, run)
+from tests.packaging.installed import (CLIENTS, LIBDIR, MODULES, PREFIX, SHARED, compiler_for,
+                                       module_of, pkg_config, run)
 from tools.packaging.exports import defined_symbols
 
 FOLDER = Path(__file__).parent / "clients"
@@ -65,6 +67,17 @@ def test_wholly_static(client: Path, tmp_path: Path) -> None:
     assert definitions and all("libgcc_eh" in line for line in definitions)
     assert run(program, cwd=tmp_path).stdout == "ok\n"
     check_stack_is_not_executable(program)
+
+
+@pytest.mark.parametrize("name", ["base.c", "enscribe.c"])
+def test_a_moved_installation(name: str, tmp_path: Path) -> None:
+    lib = shutil.copytree(PREFIX, tmp_path / "moved here", symlinks=True) / "lib"
+    paths = {"PKG_CONFIG_PATH": str(lib / "pkgconfig"), "LD_LIBRARY_PATH": str(lib)}
+    module = module_of(FOLDER / name).full_name
+    flags = shlex.split(run("pkg-config", "--cflags", "--libs", module, env=paths).stdout)
+    assert not any(str(PREFIX) in flag for flag in flags)
+    run("cc", FOLDER / name, *flags, cwd=tmp_path, env=paths)
+    assert run("./a.out", cwd=tmp_path, env=paths).stdout == "ok\n"
 
 
 def test_a_client_of_the_primitives_links_no_scheduler(tmp_path: Path) -> None:

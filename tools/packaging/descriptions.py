@@ -1,20 +1,18 @@
 """Describes the installed modules to pkg-config and to CMake."""
 
 import textwrap
-from pathlib import Path
 
 from tools.packaging.libraries import own_link_options, static_link_options
 from tools.packaging.modules import MAJOR_VERSION, PROJECT, VERSION, Module
 
 
-def pkg_config_file(module: Module, prefix: Path) -> str:
+def pkg_config_file(module: Module) -> str:
     cflags = [f"-I${{includedir}}/{module.full_name}"] if module.headers else []
     libs = [f"-l{module.full_name}", *own_link_options(module)] if module.objects else []
     archives_below = [f"-l{below.full_name}" for below in module.required if below.objects]
     private = archives_below + static_link_options(module) if module.objects else []
-    escaped_prefix = str(prefix).replace(" ", r"\ ")
     return f"""\
-prefix={escaped_prefix}
+prefix=${{pcfiledir}}/../..
 libdir=${{prefix}}/lib
 includedir=${{prefix}}/include
 

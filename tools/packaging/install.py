@@ -39,7 +39,7 @@ def copy_tree(source: Path, destination: Path, keep_links: bool) -> None:
             copy(path, target)
 
 
-def lay_out(built: list[Module], prefix: Path, stage: Path) -> None:
+def lay_out(built: list[Module], stage: Path) -> None:
     libdir = stage / "lib"
     libdir.mkdir()
     libraries.write_unwinder_scripts(libdir)
@@ -52,8 +52,7 @@ def lay_out(built: list[Module], prefix: Path, stage: Path) -> None:
             copy_tree(folder, stage / "include" / module.full_name, keep_links=False)
         for source, folder_name in module.extra_files:
             copy(source, stage / folder_name / source.name)
-        write(libdir / f"pkgconfig/{module.full_name}.pc",
-              descriptions.pkg_config_file(module, prefix))
+        write(libdir / f"pkgconfig/{module.full_name}.pc", descriptions.pkg_config_file(module))
     cmake = libdir / "cmake" / PROJECT
     write(cmake / f"{PROJECT}-config.cmake", descriptions.cmake_package(built))
     write(cmake / f"{PROJECT}-config-version.cmake", descriptions.cmake_version_file())
@@ -72,7 +71,7 @@ def install(prefix: Path, options: list[str]) -> None:
     built = modules.build(options)
     # Nothing reaches the prefix until everything has been made.
     with tempfile.TemporaryDirectory() as stage:
-        lay_out(built, prefix, Path(stage))
+        lay_out(built, Path(stage))
         copy_tree(Path(stage), destination, keep_links=True)
     print(f"Installed in {destination}:", *(module.full_name for module in built))
 

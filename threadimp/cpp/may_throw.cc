@@ -57,7 +57,7 @@ struct Types {
   }
 
   uint8_t encoding;
-  const uint8_t* end = nullptr;
+  const uint8_t* end;
 };
 
 // Follows one call's chain of actions. Gives nothing if the exception would pass them all.
@@ -83,11 +83,9 @@ _Unwind_Reason_Code look_at_frame(_Unwind_Context* frame, void* argument) {
   const auto* next = static_cast<const uint8_t*>(_Unwind_GetLanguageSpecificData(frame));
   if (next == nullptr) return _URC_NO_REASON;
   if (*next++ != kOmitted) return _URC_END_OF_STACK;
-  Types types{.encoding = *next++};
-  if (types.encoding != kOmitted) {
-    const intptr_t distance = take_number(next);
-    types.end = next + distance;
-  }
+  const uint8_t encoding = *next++;
+  const intptr_t to_types = encoding == kOmitted ? 0 : take_number(next);
+  const Types types{encoding, next + to_types};
   if (*next++ != kUleb128) return _URC_END_OF_STACK;
   const intptr_t length = take_number(next);
   const uintptr_t call = _Unwind_GetIP(frame) - 1 - _Unwind_GetRegionStart(frame);

@@ -56,7 +56,8 @@ ThreadImp* usual_caller(const Thread_Mutex* mutex) {
 }
 
 int unlock(Scheduler& scheduler, Thread_Mutex* mutex) {
-  if (mutex->holder.thread() != scheduler.current) return EPERM;
+  const ThreadImp* holder = mutex->holder.thread();
+  if (holder == nullptr || holder != scheduler.current) return EPERM;
   mutex->holder.detach();
   if (!mutex->waiters.empty()) mutex->holder.hand_to_first(scheduler);
   return 0;

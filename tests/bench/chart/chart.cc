@@ -15,7 +15,6 @@
 
 namespace {
 
-constexpr size_t kThreads = 10'000;
 constexpr std::array<size_t, 5> kLiveBytes{64, 256, 1024, 4096, 16384};
 constexpr int kRepeats = 3;
 
@@ -24,10 +23,12 @@ struct Library {
   const char* colour;
   const char* dashes;
   double (*turns)(const bench::Turns&);
+  size_t lanes = 1;
 };
 
 constexpr std::array kLibraries{
     Library{"swapped threads", "#0072b2", "none", bench::swapped_turns},
+    Library{"swapped, 64 lanes", "#56b4e9", "none", bench::swapped_turns, 64},
     Library{"static threads", "#009e73", "none", bench::static_turns},
     Library{"copy baseline", "#777777", "2 4", bench::copy_baseline_turns},
     Library{"Boost.Fiber", "#d55e00", "7 4", bench::boost_fiber_turns},
@@ -36,13 +37,14 @@ constexpr std::array kLibraries{
 // One plot, with both axes logarithmic.
 struct Panel {
   const char* title;
+  size_t threads;
   bool weighed;
   int left;
   int lowest_power;
   int highest_power;
 
   static constexpr int kTop = 40;
-  static constexpr int kWidth = 340;
+  static constexpr int kWidth = 250;
   static constexpr int kHeight = 260;
 
   [[nodiscard]] double x(size_t column) const {
@@ -54,9 +56,13 @@ struct Panel {
   }
 };
 
-double measure(const Library& library, size_t live_bytes, bool weighed) {
-  const bench::Turns turns{kThreads, live_bytes, 50'000, false, weighed};
-  std::vector<double> samples(weighed ? 1 : kRepeats);
+double measure(const Library& library, size_t live_bytes, const Panel& panel) {
+  const bench::Turns turns{.threads = panel.threads,
+                           .live_bytes = live_bytes,
+                           .timed_turns = 50'000,
+                           .weighed = panel.weighed,
+                           .lanes = library.lanes};
+  std::vector<double> samples(panel.weighed ? 1 : kRepeats);
   for (double& sample : samples) sample = bench::in_child([&] { return library.turns(turns); });
   return bench::summarize(samples).median;
 }
@@ -97,7 +103,7 @@ void draw_panel(std::ostream& svg, const Panel& panel) {
     begin_line(svg, library.colour, library.dashes, 2.5);
     for (size_t column = 0; column < kLiveBytes.size(); ++column) {
       std::cout.flush();
-      const double value = measure(library, kLiveBytes[column], panel.weighed);
+      const double value = measure(library, kLiveBytes[column], panel);
       std::cout << ' ' << std::lround(value);
       svg << panel.x(column) << ',' << panel.y(value) << ' ';
     }
@@ -122,11 +128,12 @@ int main(int argc, char** argv) {
   const bench::Suite suite("Chart", argc, argv);
   if (!suite.selected("chart")) return 0;
   std::ostringstream svg;
-  svg << "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 880 390' width='880' height='390' "
-         "font-family='sans-serif' font-size='13'>\n<rect width='880' height='390' "
+  svg << "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 1020 390' width='1020' height='390' "
+         "font-family='sans-serif' font-size='13'>\n<rect width='1020' height='390' "
          "fill='white'/>\n";
-  draw_panel(svg, {"Nanoseconds per switch, 10,000 threads", false, 60, 0, 4});
-  draw_panel(svg, {"Resident bytes per thread", true, 500, 2, 5});
+  draw_panel(svg, {"Nanoseconds per switch, 16 threads", 16, false, 60, 0, 4});
+  draw_panel(svg, {"Nanoseconds per switch, 10,000 threads", 10'000, false, 395, 0, 4});
+  draw_panel(svg, {"Resident bytes for each of 10,000", 10'000, true, 735, 2, 5});
   draw_legend(svg);
 
   const std::filesystem::path path = std::filesystem::absolute("bench-chart.svg");

@@ -21,6 +21,10 @@ struct Stack {
   [[nodiscard]] bool holds(const char* tip) const { return tip <= high && high - tip <= bytes(); }
 };
 
+// Tells the tools, if they are watching, how far a stack that swapped threads share goes below its
+// origin. A guess could take in other mappings. It holds for the rest of the kernel thread's life.
+void describe_shared_stack(Stack stack);
+
 }  // namespace gthread::tools
 
 #endif  // GTHREAD_TOOLS_STACK_H_

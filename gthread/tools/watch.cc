@@ -58,6 +58,7 @@ struct Watcher {
   // Not registered again before we have left it, or its growth would look like a move.
   uintptr_t running_id = memcheck::kNoStack;
   std::unordered_map<GThread_CB, Capture> captures;
+  std::unordered_map<char*, Stack> shared_stacks;  // By origin.
   TransitHook hook = nullptr;
 };
 
@@ -102,6 +103,9 @@ bool shares_stack(GThread_CB cb) {
 }
 
 Stack stack_below(const Watcher& self, char* high) {
+  if (const auto found = self.shared_stacks.find(high); found != self.shared_stacks.end()) {
+    return found->second;
+  }
   const Stack home = self.current_stack.home();
   return {home.holds(high) ? home.low : nullptr, high};
 }
@@ -214,6 +218,10 @@ void detect() {
 void watch_with(TransitHook hook) {
   start_watching();
   watcher().hook = hook;
+}
+
+void describe_shared_stack(Stack stack) {
+  if (is_watching()) watcher().shared_stacks[stack.high] = stack;
 }
 
 void reset_stack(char* low, char* high) {

@@ -226,6 +226,8 @@ void idle(Scheduler& scheduler) {
     poll_until(scheduler, kAtOnce);
     if (!scheduler.ready.empty()) return;
   }
+  // What runs next may be another kind of work.
+  if (!has_pollable_waits(scheduler)) scheduler.adaptive_interval = 1;
   scheduler.timers.trim();  // First, since the Undertaker passes what it frees on to the system.
   scheduler.undertaker.trim(&master->cb, scheduler.counts.living(),
                             scheduler.counts.living_swapped());

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "gthread/arch/arch.h"
+#include "gthread/tools/stack.h"
 #include "undertaker/stack_pool.h"
 
 namespace threadimp::internal {
@@ -82,6 +83,7 @@ bool Lanes::map(size_t count, const GThread_CB_Template& main, const GThread_Swa
                                         .low = start + kGuardBytes,
                                         .origin = start + bytes - stagger(index),
                                         .next_vacant = vacant_});
+    gthread::tools::describe_shared_stack({vacant_->low, vacant_->origin});
   }
   faults_at_trim_ = page_faults();
   are_open_ = true;

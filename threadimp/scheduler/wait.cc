@@ -9,12 +9,18 @@ namespace {
 
 using internal::Scheduler;
 
+// Whether turns have lately been so quick that a reading of the clock would show in their time, and
+// a timeout may as well start at the next poll.
+bool polls_soon(const Scheduler& scheduler) {
+  constexpr int32_t kManyTurnsPerTick = 128;
+  return scheduler.adaptive_interval >= kManyTurnsPerTick &&
+         scheduler.policy.interval == PollPolicy::kAdaptive;
+}
+
 // Sets a new wait's timer, and makes sure that busy threads will not keep it from being noticed.
 int begin_wait(Scheduler& scheduler, ThreadImp* waiter, State reason, Expiry expiry) {
   if (expiry != kForever) {
-    // A timeout can start at the next poll only if that is soon, and the clock will not jump.
-    if (expiry.is_timeout() &&
-        (scheduler.policy.interval != PollPolicy::kAdaptive || clock_is_replaced())) [[unlikely]] {
+    if (expiry.is_timeout() && (!polls_soon(scheduler) || clock_is_replaced())) {
       expiry = expiry.deadline_from(now());
     }
     if (!scheduler.timers.add(waiter, expiry)) return ENOMEM;
@@ -108,7 +114,7 @@ int park_timed(Scheduler& scheduler, WaitQueue* queue, State reason, Expiry expi
   ThreadImp* self = scheduler.current;
   if (!expiry.is_timeout() || has(self, kCancelled) || scheduler.slow_reasons != 0 ||
       scheduler.poll_times.gap_began == 0 ||
-      scheduler.policy.interval != sched::PollPolicy::kAdaptive || scheduler.policy.eager_timers ||
+      !sched::polls_soon(scheduler) || scheduler.policy.eager_timers ||
       scheduler.undertaker.reserve().is_depleted() || !scheduler.timers.try_add(self, expiry))
       [[unlikely]] {
     return sched::park(queue, reason, expiry, data);

@@ -113,10 +113,9 @@ namespace threadimp::internal {
 int park_timed(Scheduler& scheduler, WaitQueue* queue, State reason, Expiry expiry, WaitData data) {
   ThreadImp* self = scheduler.current;
   if (!expiry.is_timeout() || has(self, kCancelled) || scheduler.slow_reasons != 0 ||
-      scheduler.poll_times.gap_began == 0 ||
-      !sched::polls_soon(scheduler) || scheduler.policy.eager_timers ||
-      scheduler.undertaker.reserve().is_depleted() || !scheduler.timers.try_add(self, expiry))
-      [[unlikely]] {
+      scheduler.poll_times.gap_began == 0 || !sched::polls_soon(scheduler) ||
+      scheduler.policy.eager_timers || scheduler.undertaker.reserve().is_depleted() ||
+      !scheduler.timers.try_add(self, expiry)) [[unlikely]] {
     return sched::park(queue, reason, expiry, data);
   }
   scheduler.tick_soon(scheduler.adaptive_interval);

@@ -148,6 +148,7 @@ Frame::Frame(const CallerState& caller, const FrameLayout& layout)
   // gcc aligns a variable within a frame of any kind, which has then grown by as much.
   alignment_ = std::max(is_fixed ? kCallAlignment : kSmallestPageBytes,
                         std::bit_floor(top_ - caller.stack_pointer));
+  align_for_lookalikes();
 }
 
 void Frame::cut_off(const CallerState& /*copy*/, uintptr_t top) const {

@@ -59,13 +59,19 @@ class Frame {
 
   [[nodiscard]] uintptr_t top() const { return top_; }
 
-  // The most that a copy takes of a stack, besides its arguments.
-  [[nodiscard]] size_t room_needed() const { return top_ - caller_.stack_pointer + alignment_; }
+  // What a copy takes of a stack besides its arguments, and the most that it leaves unused above.
+  [[nodiscard]] size_t bytes() const { return top_ - caller_.stack_pointer; }
+  [[nodiscard]] size_t alignment() const { return alignment_; }
 
   // Makes a copy whose top is at or below `limit`, with `argument_bytes` above that.
   CallerState copy_below(const char* limit, size_t argument_bytes) const;
 
  private:
+  [[nodiscard]] bool looks_like_own_address(uintptr_t word) const;
+
+  // The last step of the constructor.
+  void align_for_lookalikes();
+
   // Makes a copy return to gthread_fork_return, and ends the chain of frame pointers there.
   void cut_off(const CallerState& copy, uintptr_t top) const;
 

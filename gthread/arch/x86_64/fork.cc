@@ -115,12 +115,13 @@ Frame::Frame(const CallerState& caller, const FrameLayout& layout)
   if (layout.anchor == Anchor::kStackPointer) {
     top_ = caller.stack_pointer + layout.offset;
     alignment_ = kCallAlignment;
-    return;
+  } else {
+    top_ = layout.anchor == Anchor::kFramePointer ? caller.frame_pointer + layout.offset
+                                                  : load(caller.frame_pointer - layout.offset);
+    // Only a frame with a frame pointer can have been realigned, and it has grown by as much.
+    alignment_ = std::max(kSmallestPageBytes, std::bit_floor(top_ - caller.stack_pointer));
   }
-  top_ = layout.anchor == Anchor::kFramePointer ? caller.frame_pointer + layout.offset
-                                                : load(caller.frame_pointer - layout.offset);
-  // Only a frame with a frame pointer can have been realigned, and it has grown by as much.
-  alignment_ = std::max(kSmallestPageBytes, std::bit_floor(top_ - caller.stack_pointer));
+  align_for_lookalikes();
 }
 
 void Frame::cut_off(const CallerState& copy, uintptr_t top) const {

@@ -68,14 +68,16 @@ APTR fail_for_memory() { return fail(ENOMEM, "out of memory"); }
 
 APTR fork_caller(Domain& domain, size_t extra_stack, size_t argument_hint,
                  const CallerState& caller) {
+  const gthread::tools::memcheck::Muted looking_at_unset_locals;
   const Frame frame(caller, layout_of(caller, kCall));
   const size_t argument_room = kLeastArgumentBytes + (argument_hint * kArgumentGrowth);
-  const size_t stack_bytes = argument_room + frame.room_needed() + extra_stack + LWP_STACK_RESERVE;
+  const size_t stack_bytes = argument_room + frame.bytes() + extra_stack + LWP_STACK_RESERVE;
 
   Lwp* lwp = domain.table().allocate();
   if (lwp == nullptr) return fail_for_memory();
-  ThreadImp* thread = Thread_Create_Static(stack_bytes - THREAD_STACK_RESERVE, gthread_fork_resume,
-                                           reinterpret_cast<intptr_t>(&lwp->start), 0, 0);
+  ThreadImp* thread =
+      Thread_Create_Static(frame.alignment() + stack_bytes - THREAD_STACK_RESERVE,
+                           gthread_fork_resume, reinterpret_cast<intptr_t>(&lwp->start), 0, 0);
   lwp->thread = thread;
   if (thread == nullptr || !domain.admit(*lwp)) {
     const bool too_large = thread == nullptr && errno == EINVAL;
@@ -85,7 +87,6 @@ APTR fork_caller(Domain& domain, size_t extra_stack, size_t argument_hint,
   }
 
   GThread_CB_Template& cb = thread->cb;
-  const gthread::tools::memcheck::Muted looking_at_unset_locals;
   lwp->start = frame.copy_below(cb.StackOrigin - argument_room,
                                 std::min(argument_room, bytes_above(frame.top())));
   // The thread starts below the copy, where neither it nor a signal handler can overwrite that.

@@ -84,6 +84,19 @@ static void variable_length(int count) {
   ++finished;
 }
 
+/* The rest of its word is left from an address in this frame, so the whole looks like one. */
+static void short_over_an_old_address(void) {
+  volatile union {
+    volatile void* address;
+    unsigned short low;
+  } word;
+  word.address = &word;
+  const unsigned short complement = (unsigned short)~word.low;
+  if (FORK(0)) return;
+  CHECK((word.low ^ complement) == 0xFFFF);
+  ++finished;
+}
+
 static void over_aligned(long a, long b, long c, long d, long e, long f, long g, long h) {
   _Alignas(64) char line[64];
   _Alignas(4096) char page[100];
@@ -217,6 +230,7 @@ static void fork_every_kind(void) {
   arrays(7 * one);
   variable_length(one);
   variable_length(37 * one);
+  short_over_an_old_address();
   over_aligned(n, 2 * n, 3 * n, 4 * n, 5 * n, 6 * n, 7 * n, 8 * n);
   aligned_and_variable(50 * one, 2 * n, 3 * n, 4 * n, 5 * n, 6 * n, 7 * n, 8 * n);
   for (int i = 0; i < 9; ++i) {
@@ -267,7 +281,7 @@ int main(int argc, char** argv) {
     return ++finished;
   }
   RunLWP();
-  CHECK(started == 65 && finished == started);
+  CHECK(started == 66 && finished == started);
   if (failures == 0) puts("ok");
   return failures;
 }

@@ -47,7 +47,7 @@ $(call program,samples/resident_shell/resident_shell,resident,samples/resident_s
   samples/resident_shell/echo.resident.o samples/resident_shell/sum.resident.o)
 $(personality)/rex/old_client.c.o: CFLAGS += -std=gnu89
 
-$(call suite,samples,guardian,$(foreach name,bank paper_package stock tour,tests/samples/$(name)/*.cc)\
+$(call suite,samples,guardian,$(patsubst %,tests/samples/%/*.cc,bank paper_package stock tour)\
   $(personality)/guardian/scenario.cc)
 $(call suite,primitives,,tests/gthread/calls_test.cc tests/gthread/stacks_test.cc)
 $(call suite,threads,,$(addprefix $(package)/core/,scheduling_test.cc time_test.cc c_client.c))

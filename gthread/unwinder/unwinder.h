@@ -78,10 +78,7 @@ class Stack {
   }
 
   // Moves the cursor to the caller's frame. False if there is none.
-  bool step(unw_cursor_t& cursor) {
-    return arch::step(
-        cursor, [this](int number, uintptr_t& value) { return read_register(number, value); });
-  }
+  bool step(unw_cursor_t& cursor) { return aid_.step(cursor, *this); }
 
   // libunwind caches what it knows of code, which dlclose may have replaced since.
   static void forget_code() {
@@ -113,7 +110,7 @@ class Stack {
       const unw_addr_space_t local = local_space();
       const int result =
           unw_get_accessors(local)->find_proc_info(local, address, info, needs_rules, nullptr);
-      if (result >= 0 && needs_rules != 0) static_cast<Stack*>(stack)->rules_.expect(*info);
+      if (result >= 0 && needs_rules != 0) static_cast<Stack*>(stack)->aid_.expect(*info);
       return result;
     };
     all.known.put_unwind_info = [](unw_addr_space_t, unw_proc_info_t* info, void*) {
@@ -125,10 +122,8 @@ class Stack {
     };
     all.known.access_mem = [](unw_addr_space_t, unw_word_t address, unw_word_t* value, int write,
                               void* stack) -> int {
-      if (write != 0 || !static_cast<Stack*>(stack)->read_memory(address, *value))
-        return -UNW_EINVAL;
-      static_cast<Stack*>(stack)->rules_.apply(address, *value);
-      return 0;
+      Stack& self = *static_cast<Stack*>(stack);
+      return write == 0 && self.aid_.read(address, *value, self) ? 0 : -UNW_EINVAL;
     };
     all.known.access_reg = [](unw_addr_space_t, unw_regnum_t number, unw_word_t* value, int write,
                               void* stack) -> int {
@@ -154,7 +149,7 @@ class Stack {
   }
 
   std::array<uintptr_t, 16> readable_pages_{};
-  arch::RuleFilter rules_;
+  arch::UnwindAid aid_;
 };
 
 }  // namespace gthread::unwinder

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "gthread/arch/arch.h"
+#include "gthread/unwinder/unwinder.h"
 #include "threadimp/debug/wait_names.h"
 
 namespace threadimp::debug {
@@ -53,11 +54,14 @@ constexpr std::array kFixedFacts{
 // It ends with an empty fact.
 constexpr auto kFacts = [] {
   constexpr size_t kStates = static_cast<size_t>(State::kRun) + 1;
-  std::array<Fact, kFixedFacts.size() + gthread::arch::kSavedRegisters.size() + kStates + 1> facts;
+  std::array<Fact, kFixedFacts.size() + gthread::arch::kSavedRegisters.size() +
+                       gthread::arch::kSharedRegisters.size() + kStates + 1>
+      facts;
   auto* end = std::ranges::copy(kFixedFacts, facts.begin()).out;
   for (const auto& saved : gthread::arch::kSavedRegisters) {
     *end++ = {"register", saved.name, saved.offset};
   }
+  for (const char* name : gthread::arch::kSharedRegisters) *end++ = {"shared register", name};
   for (size_t state = static_cast<size_t>(State::kReady) + 1; state < kStates; ++state) {
     *end++ = {"wait", internal::what_ends(static_cast<State>(state)), state};
   }

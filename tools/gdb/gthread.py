@@ -267,8 +267,12 @@ def parked_frames(thread: Thread) -> Iterator[gdb.Frame]:
     """
     registers = thread.registers()
     resume, stack_pointer, *_ = registers
+    present = {register.name for register in gdb.newest_frame().architecture().registers()}
+    shared = {name: register_of(gdb.newest_frame(), name)
+              for name in present.intersection(thread.facts.get("shared register", ()))}
     while True:
-        frame = GRAFT.frame_with({name: thread.relocated(n) for name, n in registers.items()})
+        frame = GRAFT.frame_with(
+            {name: thread.relocated(n) for name, n in registers.items()} | shared)
         while frame is not None and frame.type() == gdb.INLINE_FRAME:
             yield frame
             frame = frame.older()

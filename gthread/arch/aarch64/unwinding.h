@@ -1,10 +1,11 @@
-// What libunwind needs help with on this CPU: signed return addresses, and the link register.
+// What unwinders need help with on this CPU: signed return addresses, and the link register.
 
 #ifndef GTHREAD_ARCH_AARCH64_UNWINDING_H_
 #define GTHREAD_ARCH_AARCH64_UNWINDING_H_
 
 #include <libunwind.h>
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -12,6 +13,9 @@
 #include "gthread/arch/aarch64/registers.h"
 
 namespace gthread::arch {
+
+// What gdb needs in order to unwind, and is the same for every thread. A CPU may lack either.
+inline constexpr std::array kSharedRegisters{"pauth_cmask", "vg"};
 
 // Before 1.7, libunwind gives up at the unwind rule which says that the return address is now
 // signed. It reads rules through our accessor, so this shows it a no-op there.
@@ -72,31 +76,52 @@ class RuleFilter {
   const uint8_t* end_ = nullptr;
 };
 
-// Moves to the caller's frame, if there is one. `read_register` gives the innermost frame's.
-inline bool step(unw_cursor_t& cursor, auto read_register) {
-  const auto get = [&](int number) {
-    unw_word_t value = 0;
-    unw_get_reg(&cursor, number, &value);
-    return value;
-  };
-  const uintptr_t address = get(UNW_REG_IP);
-  const uintptr_t stack_pointer = get(UNW_REG_SP);
-  uintptr_t next = 0;
-  uintptr_t innermost = 0;
-  if (read_register(kInstructionPointer, innermost) && address == innermost &&
-      unw_is_signal_frame(&cursor) < 0) {
-    // A call has gone where there is no code. libunwind would skip its caller.
-    if (!read_register(kLinkRegister, next)) return false;
-  } else {
-    if (unw_step(&cursor) <= 0) return false;
-    next = get(UNW_REG_IP);
+class UnwindAid {
+ public:
+  void expect(const unw_proc_info_t& function) { rules_.expect(function); }
+
+  // What libunwind is to see at an address.
+  bool read(uintptr_t address, uintptr_t& word, auto& stack) const {
+    // It reads the first word of a signal's frame to no purpose. The kernel may not have written
+    // there, and after an overflow that may be in the guard.
+    if (!stack.read_memory(address, word)) return address == signal_frame_ && address != 0;
+    rules_.apply(address, word);
+    return true;
   }
-  next = without_signature(next);
-  // This moves the cursor, although the write to the frame is refused.
-  unw_set_reg(&cursor, UNW_REG_IP, next);
-  // Where it has no rules, libunwind takes the link register, which may have led here.
-  return next != address || get(UNW_REG_SP) != stack_pointer;
-}
+
+  // Moves to the caller's frame, if there is one.
+  bool step(unw_cursor_t& cursor, auto& stack) {
+    const auto get = [&](int number) {
+      unw_word_t value = 0;
+      unw_get_reg(&cursor, number, &value);
+      return value;
+    };
+    const uintptr_t address = get(UNW_REG_IP);
+    const uintptr_t stack_pointer = get(UNW_REG_SP);
+    const int is_signal_frame = unw_is_signal_frame(&cursor);
+    signal_frame_ = is_signal_frame > 0 ? stack_pointer : 0;
+    uintptr_t next = 0;
+    if (is_signal_frame < 0) {
+      // There is no code here. If a call has just come here, libunwind would skip its caller.
+      if (!stack.read_register(kInstructionPointer, next) || next != address ||
+          !stack.read_register(kLinkRegister, next)) {
+        return false;
+      }
+    } else {
+      if (unw_step(&cursor) <= 0) return false;
+      next = get(UNW_REG_IP);
+    }
+    next = without_signature(next);
+    // This moves the cursor, although the write to the frame is refused.
+    unw_set_reg(&cursor, UNW_REG_IP, next);
+    // Where it has no rules, libunwind takes the link register, which may have led here.
+    return next != address || get(UNW_REG_SP) != stack_pointer;
+  }
+
+ private:
+  RuleFilter rules_;
+  uintptr_t signal_frame_ = 0;
+};
 
 }  // namespace gthread::arch
 

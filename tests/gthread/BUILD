@@ -36,6 +36,7 @@ gthread_test(
     name = "switching_test",
     srcs = [
         "rig.h",
+        "stepping.h",
         "switching_test.cc",
     ],
     data = [":copy_lengths"],

@@ -116,7 +116,7 @@ static __attribute__((noinline)) void pass_from_depth(int id, int depth, int sal
 }
 
 static void take_turns(int32 id) {
-  world.threads[id].first_frame = (uintptr_t)__builtin_frame_address(0);
+  world.threads[id].first_frame = (uintptr_t)__builtin_dwarf_cfa();
   for (int round = 0; round < world.rounds; ++round) {
     expect(world.tally.turns++ == (round * kThreads) + id);
     pass_from_depth(id, ((round * 7) + (id * 3)) % 11, round);

@@ -1,9 +1,7 @@
 // Whole arrangements of threads, undisturbed and under signals, and what an unwinder sees of them.
 
-#define UNW_LOCAL_ONLY
 #include <dlfcn.h>
 #include <gthread.h>
-#include <libunwind.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -18,7 +16,11 @@
 
 #include "tests/gthread/arrangement.h"
 #include "tests/gthread/rig.h"
+#include "tests/gthread/stepping.h"
 #include "tests/support/child.h"
+
+// Where GTHREAD_SWITCH_ goes on.
+extern "C" void gthread_switch();
 
 namespace {
 
@@ -75,45 +77,6 @@ void check_silent(const std::function<void()>& body) {
   BOOST_CHECK_EQUAL(outcome.out + outcome.err, "");
 }
 
-void handle(int signal, void (*handler)(int, siginfo_t*, void*)) {
-  struct sigaction action{};
-  action.sa_sigaction = handler;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
-  sigaction(signal, &action, nullptr);
-}
-
-struct Procedure {
-  explicit Procedure(const void* inside = nullptr) {
-    unw_proc_info_t info{};
-    unw_get_proc_info_by_ip(unw_local_addr_space, reinterpret_cast<unw_word_t>(inside), &info,
-                            nullptr);
-    start = info.start_ip;
-    end = info.end_ip;
-  }
-
-  bool holds(unw_word_t address) const { return start <= address && address < end; }
-
-  unw_word_t start, end;
-};
-
-// The frames above a cursor.
-struct Trace {
-  explicit Trace(unw_cursor_t cursor) {
-    while ((last_step = unw_step(&cursor)) > 0 && ++frames < 200) {
-      for (const int reg : {UNW_X86_64_RSP, UNW_X86_64_RBX, UNW_X86_64_RBP, UNW_X86_64_R12,
-                            UNW_X86_64_R13, UNW_X86_64_R14, UNW_X86_64_R15, UNW_X86_64_RIP}) {
-        unw_get_reg(&cursor, reg, &last_address);
-        if (frames == 1 || reg == UNW_X86_64_RIP) digest = (digest * 1000003) ^ last_address;
-      }
-    }
-  }
-
-  int frames = 0;
-  int last_step = 0;
-  unw_word_t last_address = 0;
-  uint64_t digest = 0;
-};
-
 void* initial_caller = nullptr;
 
 void note_caller() { initial_caller = __builtin_return_address(0); }
@@ -130,13 +93,11 @@ Procedure thread_entry(Rig& rig) {
 // entry, or exactly what it saw on the way into a switch, in this thread or the one being resumed.
 struct Stepper {
   void judge(ucontext_t* context) {
-    const auto address = static_cast<unw_word_t>(context->uc_mcontext.gregs[REG_RIP]);
+    const auto address = address_in(*context);
     const auto found = std::ranges::find_if(watched, [&](auto& p) { return p.holds(address); });
     if (found == watched.end()) return;
     ++steps[found - watched.begin()];
-    unw_cursor_t cursor;
-    unw_init_local2(&cursor, context, UNW_INIT_SIGNAL_FRAME);
-    const Trace trace(cursor);
+    const Trace trace(context);
     const Procedure& entry = watched.back();
     if (address == found->start) known.push_back(trace.digest);
     const bool is_right = trace.frames == 0 ||
@@ -148,8 +109,8 @@ struct Stepper {
     }
   }
 
-  std::array<Procedure, 5> watched;
-  std::array<int, 5> steps{};
+  std::array<Procedure, 6> watched;
+  std::array<int, 6> steps{};
   std::vector<uint64_t> known{};
 };
 
@@ -173,7 +134,7 @@ BOOST_AUTO_TEST_CASE(every_length_is_copied_exactly_by_every_loop) {
   };
   // Out and in, at 16 alignments, for each of 16, 32, ... 4352 bytes.
   const int fused_bytes = 2 * 16 * (16 * 272 * 273 / 2);
-  for (const char* loop : {"sse2", "avx2", "avx512", ""}) {
+  for (const char* loop : kCopyLoops) {
     const support::Outcome outcome = run_with(loop);
     BOOST_CHECK_EQUAL(outcome.err, "");
     BOOST_CHECK_EQUAL(outcome.out,
@@ -208,11 +169,7 @@ BOOST_FIXTURE_TEST_CASE(a_trace_from_a_dirty_stack_ends_at_the_entry, Rig) {
     int traces = 0;
     create(kind, [&] {
       suspend();
-      unw_context_t context;
-      unw_cursor_t cursor;
-      unw_getcontext(&context);
-      unw_init_local(&cursor, &context);
-      const Trace trace(cursor);
+      const Trace trace;
       BOOST_CHECK(trace.last_step == 0 && entry.holds(trace.last_address));
       ++traces;
     });
@@ -248,18 +205,14 @@ BOOST_FIXTURE_TEST_CASE(unwinding_is_right_at_every_instruction_of_every_switch,
   };
   static Stepper stepper{{procedure(GTHREAD_SETJMP_), procedure(GTHREAD_LONGJMP_),
                           procedure(GTHREAD_SWAPIN_SETUP_), procedure(GTHREAD_SWITCH_),
-                          thread_entry(*this)}};
+                          procedure(gthread_switch), thread_entry(*this)}};
   check_silent([] {
     stepper.known.reserve(1000);  // The handler may interrupt malloc.
-    handle(SIGTRAP, [](int, siginfo_t*, void* at) { stepper.judge(static_cast<ucontext_t*>(at)); });
-    handle(SIGUSR1, [](int, siginfo_t*, void* at) {
-      constexpr int kTrapFlag = 0x100;
-      static_cast<ucontext_t*>(at)->uc_mcontext.gregs[REG_EFL] ^= kTrapFlag;
-    });
     for (const Arrangement& plan : {mixed(kPeer, kBothByTurns), mixed(kMaster, kFused)}) {
-      std::raise(SIGUSR1);
-      const Tally tally = run_arrangement(plan, 2);
-      std::raise(SIGUSR1);
+      Tally tally{};
+      step_through(
+          stepper.watched, [](ucontext_t* at) { stepper.judge(at); },
+          [&] { tally = run_arrangement(plan, 2); });
       if (tally.errors != 0 || tally.ended != kThreads) std::puts("frames were damaged");
     }
     if (std::ranges::min(stepper.steps) < 20) std::puts("a switch was not stepped through");

@@ -5,6 +5,8 @@ gthread_library(
     testonly = True,
     srcs = [
         "child.cc",
+        "emulation.cc",
+        "emulation.h",
         "main.cc",
     ],
     hdrs = ["child.h"],

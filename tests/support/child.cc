@@ -20,7 +20,9 @@ std::string take_contents(int file) {
   std::string contents(lseek(file, 0, SEEK_END), '\0');
   BOOST_REQUIRE(pread(file, contents.data(), contents.size(), 0) >= 0);
   close(file);
-  return contents;
+  // The emulator adds a last line of its own when a signal ends the program.
+  const size_t addition = contents.rfind("qemu: uncaught target signal");
+  return addition == std::string::npos ? contents : contents.substr(0, addition);
 }
 
 // noexcept, so that an exception cannot carry the child back into the test runner.

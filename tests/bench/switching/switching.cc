@@ -8,7 +8,9 @@
 #include <gthread.h>
 #include <st.h>
 #include <threadimp.h>
+#ifdef __x86_64__
 #include <xmmintrin.h>
+#endif
 
 #include <array>
 #include <boost/context/detail/fcontext.hpp>
@@ -33,19 +35,23 @@ GThread_CB_Template partner_cb;
 template <GThread_CB_Template* kOwn, GThread_CB_Template* kOther, bool kOwnFloat>
 void primitive_ping_pongs() {
   static size_t left;
-  static unsigned sse;
-  static fpu_control_t x87;
+  [[maybe_unused]] static unsigned sse;
+  static fpu_control_t control;
   for (left = kPingPongs; left > 0; --left) {
     if constexpr (kOwnFloat) {
+#ifdef __x86_64__
       sse = _mm_getcsr();
-      _FPU_GETCW(x87);
+#endif
+      _FPU_GETCW(control);
     }
     if (GTHREAD_SETJMP_(kOwn, GTH_NULL_PROCADDR) == 0) {
       GTHREAD_LONGJMP_(kOther, 1, GTH_NULL_PROCADDR);
     }
     if constexpr (kOwnFloat) {
+#ifdef __x86_64__
       _mm_setcsr(sse);
-      _FPU_SETCW(x87);
+#endif
+      _FPU_SETCW(control);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <libunwind.h>
 #include <sys/time.h>
 #include <threadimp.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
@@ -203,17 +204,26 @@ struct YieldsWhenDestroyed {
   }
 };
 
-// Both by SSE and by x87.
+// In both precisions, which x86-64 computes in separate units.
 bool rounds_upward() {
   volatile double one = 1;
   volatile long double long_one = 1;
   const bool sse = one + 1e-30 > 1;
-  const bool x87 = long_one + 1e-30L > 1;
+  const bool x87 = long_one + 1e-40L > 1;
   BOOST_TEST(sse == x87);
   return sse;
 }
 
 int frames_to_the_end() {
+#ifdef __ARM_FEATURE_PAC_DEFAULT
+  // Debian 12's libunwind stops at a signed return address.
+  int frames = -1;
+  const auto count = [](_Unwind_Context* frame, void* total) {
+    *static_cast<int*>(total) += _Unwind_GetIP(frame) != 0 ? 1 : 0;
+    return *static_cast<int*>(total) < 100 ? _URC_NO_REASON : _URC_NORMAL_STOP;
+  };
+  return _Unwind_Backtrace(count, &frames) == _URC_END_OF_STACK ? frames : -1;
+#else
   unw_context_t context;
   unw_cursor_t cursor;
   unw_getcontext(&context);
@@ -222,6 +232,7 @@ int frames_to_the_end() {
   int result = 0;
   while ((result = unw_step(&cursor)) > 0 && frames < 100) ++frames;
   return result == 0 ? frames : -1;
+#endif
 }
 
 volatile sig_atomic_t signals_handled = 0;

@@ -1,7 +1,6 @@
 // Backtraces, the dump, and the reports that use it.
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <sys/mman.h>
 #include <threadimp.h>
 #include <unistd.h>
@@ -25,6 +24,9 @@
 #include "threadimp/scheduler/interface.h"
 
 namespace inspection_test {
+// libunwind replaces backtrace, with one that may not know of signed return addresses.
+extern "C" int glibc_backtrace(void** addresses, int most) __asm__("__backtrace");
+
 namespace {
 
 using Action = std::function<void()>;
@@ -147,7 +149,7 @@ BOOST_AUTO_TEST_CASE(the_addresses_are_those_that_the_thread_itself_would_find) 
     std::vector<void*> own(200);
     const ThreadImp* thread = start("thread", kind, [&] {
       outermost([&] {
-        own.resize(backtrace(own.data(), static_cast<int>(own.size())));
+        own.resize(glibc_backtrace(own.data(), static_cast<int>(own.size())));
         Thread_Suspend(), touch("resumed");
       });
     });

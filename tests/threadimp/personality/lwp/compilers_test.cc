@@ -15,6 +15,17 @@ namespace {
 const std::string kHere = "tests/threadimp/personality/lwp";
 const std::string kCompilers[] = {"gcc", "clang-19"};
 
+#ifdef __aarch64__
+constexpr const char* kHardened =
+    "-O2 -fstack-clash-protection -mbranch-protection=standard -fPIC -fno-plt";
+constexpr const char* kLightlyOptimised = "-O1 -mbranch-protection=pac-ret+b-key -march=armv8.3-a";
+constexpr const char* kNoUnwinding = " -fno-asynchronous-unwind-tables -fno-unwind-tables";
+#else
+constexpr const char* kHardened = "-O2 -fstack-clash-protection -fcf-protection -fPIC -fno-plt";
+constexpr const char* kLightlyOptimised = "-O1";
+constexpr const char* kNoUnwinding = " -fno-asynchronous-unwind-tables";
+#endif
+
 std::string program_path() { return std::string(std::getenv("TEST_TMPDIR")) + "/program"; }
 
 support::Outcome compile(const std::string& command, const std::string& source) {
@@ -43,10 +54,9 @@ void check_output(const std::string& command, const std::string& source, const c
 
 BOOST_AUTO_TEST_CASE(every_kind_of_frame_is_copied_at_every_optimisation_level) {
   for (const std::string& compiler : kCompilers) {
-    for (const char* options : {"-O0", "-O1", "-O2", "-O3", "-Os", "-Og",
+    for (const char* options : {"-O0", kLightlyOptimised, "-O2", "-O3", "-Os", "-Og",
                                 "-O0 -fstack-protector-all -fomit-frame-pointer",
-                                "-O2 -fno-omit-frame-pointer -fno-pie -no-pie",
-                                "-O2 -fstack-clash-protection -fcf-protection -fPIC -fno-plt",
+                                "-O2 -fno-omit-frame-pointer -fno-pie -no-pie", kHardened,
                                 "-O3 -flto -fstack-protector-all -D_FORTIFY_SOURCE=2"}) {
       // Without the header's pragmas, the optimisers do their worst.
       check_output(compiler + " -DLWP_NO_PRAGMAS " + options, "frames.c", "ok\n");
@@ -85,8 +95,7 @@ BOOST_AUTO_TEST_CASE(a_child_sees_later_stores_to_a_local_that_it_was_given) {
 
 BOOST_AUTO_TEST_CASE(a_caller_without_unwind_information_is_a_fault) {
   for (const std::string& compiler : kCompilers) {
-    const support::Outcome outcome =
-        run(compiler + " -DQUALIFIER= -fno-asynchronous-unwind-tables", "escape.c");
+    const support::Outcome outcome = run(compiler + " -DQUALIFIER=" + kNoUnwinding, "escape.c");
     BOOST_TEST(outcome.signal == SIGILL);
     BOOST_TEST(outcome.err.find("no usable unwind information") != std::string::npos, outcome.err);
   }

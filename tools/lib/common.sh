@@ -13,6 +13,10 @@ export PYTHONDONTWRITEBYTECODE=1
 optimised=(--compilation_mode=opt)
 [[ -n ${CI:-} ]] || optimised+=(--copt=-Wno-error)
 
+# On Arm, one object that is built without this takes the protection from a whole program.
+branch_protection=--copt=-mbranch-protection=standard
+[[ $(gcc -dumpmachine 2>/dev/null || uname -m) != aarch64* ]] || optimised+=("$branch_protection")
+
 die() {
   echo "$0: $*" >&2
   exit 2
@@ -23,12 +27,18 @@ usage() {
   sed -n '2,/^$/s/^# \?//p' "$0"
 }
 
-# need PURPOSE...: installs what tools/packages.txt lists for these purposes, if it is missing.
-need() {
-  local purpose package wanted=() missing=() as_root=()
+# packages_for PURPOSE...: prints what tools/packages.txt lists for these purposes.
+packages_for() {
+  local purpose package
   while read -r purpose package; do
-    if [[ -n $package && " $* " == *" $purpose "* ]]; then wanted+=("$package"); fi
+    if [[ -n $package && " $* " == *" $purpose "* ]]; then echo "$package"; fi
   done <"$root/tools/packages.txt"
+}
+
+# need PURPOSE...: installs those packages, if they are missing.
+need() {
+  local package wanted missing=() as_root=()
+  mapfile -t wanted < <(packages_for "$@")
 
   if ! grep -qsx 'ID=debian' /etc/os-release; then
     echo "$0: this needs your system's equivalents of these Debian packages: ${wanted[*]}" >&2

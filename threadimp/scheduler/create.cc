@@ -112,7 +112,7 @@ bool make_static(Scheduler& scheduler, ThreadImp* thread, size_t stack_bytes) {
   }
   char* block = nullptr;
   if (!undertaker.with_spare_memory([&] {
-        block = undertaker.blocks().allocate(sizeof(ThreadImp));
+        block = undertaker.blocks().allocate(kRecordBytes);
         return block != nullptr;
       })) {
     return fail(ENOMEM);
@@ -159,7 +159,7 @@ ThreadImp* Thread_Create(Thread_Proc* proc, intptr_t p1, intptr_t p2, intptr_t p
   if (scheduler != nullptr && proc != nullptr && scheduler->master->cb.StackUsed <= 0 &&
       !internal::points_into_swapped_frames(*scheduler, start) &&
       scheduler->undertaker.reserve().covers(scheduler->counts.living_swapped() + 1)) [[likely]] {
-    block = scheduler->undertaker.blocks().try_allocate(sizeof(ThreadImp));
+    block = scheduler->undertaker.blocks().try_allocate(kRecordBytes);
   }
   if (block == nullptr) [[unlikely]] {
     return internal::create_swapped(proc, p1, p2, p3);

@@ -12,6 +12,8 @@
 
 namespace threadimp::internal {
 
+constexpr size_t kRecordBytes = undertaker::BlockPool::capacity_for(sizeof(ThreadImp));
+
 // What the primitives call when a thread's procedure returns: its FinalProc. It never returns.
 void end_running_thread(GThread_CB cb);
 
@@ -26,7 +28,7 @@ inline void release_record(Scheduler& scheduler, ThreadImp* thread) {
     release_data(scheduler, thread);
   }
   thread->state = State::kFree;
-  scheduler.undertaker.blocks().release(thread, sizeof(ThreadImp));
+  scheduler.undertaker.blocks().release(thread, kRecordBytes);
 }
 
 }  // namespace threadimp::internal

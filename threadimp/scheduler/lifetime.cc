@@ -34,7 +34,7 @@ constexpr size_t kUndertakerStack = 48 << 10;
 }
 
 bool create_master(Scheduler& scheduler, size_t cushion) {
-  char* block = scheduler.undertaker.blocks().allocate(sizeof(ThreadImp));
+  char* block = scheduler.undertaker.blocks().allocate(kRecordBytes);
   if (block == nullptr) return false;
   auto* master = new (block) ThreadImp{};
   set_origin(&master->cb, cushion);

@@ -31,6 +31,7 @@ static void make_calls(int expected) {
 }
 
 int main(void) {
+  unsetenv("GTHREAD_LANES");  // The limits below leave no room for them.
   CHECK(dup2(STDERR_FILENO, 500) == 500);
   allow_only(4 << 20);
   // Starting fails at each of its allocations in turn.

@@ -118,6 +118,15 @@ static void by_context(void) {
 }
 static void by_waiting_in_context(void) { on_other_stack(wait_long); }
 
+static void context_in_a_shared_lane(void) {
+  const Thread_Module_Options options = {sizeof options, 0, THREAD_MODULE_LANES(2)};
+  CHECK(Thread_Module_Init(&options) == 0);
+  action = by_waiting_in_context;
+  Thread_Create(act, 0, 0, 0);
+  for (int count = 0; count < 3; ++count) Thread_Create(stand_by, 0, 0, 0);
+  Thread_Run();
+}
+
 static void* be_master(void* unused) {
   beside_another_thread();
   return NULL;
@@ -239,11 +248,14 @@ int main(void) {
     IN_THREAD(bytes, by_jump_to_master, -SIGILL, "longjmp");
     IN_THREAD(bytes, by_context, 0, "");
   }
+  // A swapped thread is found out when another needs its place.
+  unsetenv("GTHREAD_LANES");
   IN_THREAD(kStatic, by_waiting_in_context, 0, "");
   IN_THREAD(0, by_waiting_in_context, -SIGILL, "swapcontext");
   char above_origin[kContextBytes];
   context_stack = above_origin;
   IN_THREAD(0, by_waiting_in_context, -SIGILL, "swapcontext");
+  SCENE(context_in_a_shared_lane, -SIGILL, "swapcontext");
   SCENE(context_just_below, -SIGILL, "swapcontext");
   SCENE(pthread_exit_in_main, 0, "call Thread_Run first");
   SCENE(pthread_exit_in_worker, -SIGILL, "pthread_exit");

@@ -5,7 +5,10 @@ gthread_library(
     testonly = True,
     hdrs = ["threads.h"],
     visibility = ["//tests/threadimp:__subpackages__"],
-    deps = ["//threadimp"],
+    deps = [
+        "//tests/support",
+        "//threadimp",
+    ],
 )
 
 gthread_library(

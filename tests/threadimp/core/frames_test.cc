@@ -258,7 +258,7 @@ BOOST_AUTO_TEST_CASE(random_programs_keep_their_frames_and_run_as_the_model_does
   BOOST_TEST(counters().bytes_held == held);
 }
 
-BOOST_AUTO_TEST_CASE(swapped_threads_share_one_place_on_the_master_stack) {
+BOOST_AUTO_TEST_CASE(swapped_threads_share_one_place_on_the_master_stack, *on_one_lane()) {
   std::set<uintptr_t> places;
   for (int index = 0; index < 3; ++index) {
     start(kSwapped, [&] {
@@ -272,7 +272,7 @@ BOOST_AUTO_TEST_CASE(swapped_threads_share_one_place_on_the_master_stack) {
   BOOST_TEST((below > (56 << 10) && below < (80 << 10)));
 }
 
-BOOST_AUTO_TEST_CASE(a_swap_area_grows_for_a_deep_moment_and_shrinks_after_it) {
+BOOST_AUTO_TEST_CASE(a_swap_area_grows_for_a_deep_moment_and_shrinks_after_it, *on_one_lane()) {
   ThreadImp* thread = start(kSwapped, [] {
     Thread_Suspend();
     under_pattern(3 << 20, 1, Thread_Suspend);

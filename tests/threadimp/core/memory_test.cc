@@ -196,7 +196,8 @@ BOOST_AUTO_TEST_CASE(a_scheduler_goes_with_its_kernel_thread) {
 
 BOOST_AUTO_TEST_CASE(storage_can_be_kept_below_two_gigabytes) {
   std::thread([] {
-    const Thread_Module_Options options{sizeof options, 0, THREAD_MODULE_LOW_ADDRESSES};
+    const Thread_Module_Options options{sizeof options, 0,
+                                        THREAD_MODULE_LOW_ADDRESSES | THREAD_MODULE_LANES(1)};
     BOOST_TEST(Thread_Module_Init(&options) == 0);
     for (const size_t kind : kKinds) {
       ThreadImp* thread = start(kind, Thread_Suspend);

@@ -203,7 +203,7 @@ BOOST_AUTO_TEST_CASE(a_destructor_that_keeps_setting_its_value_gets_four_rounds)
   BOOST_TEST(rounds == 4);
 }
 
-BOOST_AUTO_TEST_CASE(the_counters_add_up_and_copying_is_lazy) {
+BOOST_AUTO_TEST_CASE(the_counters_add_up_and_copying_is_lazy, *on_one_lane()) {
   const Thread_Counters before = counters();
   const auto ten_turns = [] {
     for (int turn = 0; turn < 10; ++turn) Thread_Yield();

@@ -6,6 +6,7 @@
 #include <threadimp.h>
 
 #include <array>
+#include <boost/test/unit_test.hpp>
 #include <cstdlib>
 #include <functional>
 #include <memory>
@@ -17,6 +18,12 @@ constexpr size_t kSwapped = 0;
 constexpr size_t kStatic = 256 << 10;
 inline constexpr std::array kKinds{kSwapped, kStatic};
 constexpr int64_t kHour = 3'600'000'000;
+
+// The decorator of a case about the master stack, for when the suites run on several lanes.
+inline auto on_one_lane() {
+  return boost::unit_test::precondition(
+      [](auto /*unused*/) { return std::getenv("GTHREAD_LANES") == nullptr; });
+}
 
 inline Thread_Counters counters() {
   Thread_Counters result;

@@ -26,7 +26,7 @@ namespace threadimp::personality {
 constexpr size_t kStackReserve = 128 << 10;
 
 // The part of its stack that a thread created with `stack_bytes` may use. Below it is the
-// package's own reserve.
+// package's own reserve. A swapped thread's is settled only when it starts, and gets its lane.
 inline std::span<char> stack_of(const ThreadImp* thread, int stack_bytes) {
   const size_t bytes = stack_bytes + kStackReserve;
   return {thread->cb.StackOrigin - bytes, bytes};

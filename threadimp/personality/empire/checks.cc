@@ -24,6 +24,10 @@ constexpr Band kBand = [] {
   return band;
 }();
 
+char* bottom_of(const lwpProc& proc) {
+  return personality::stack_of(proc.thread, proc.stack_bytes).data();
+}
+
 bool is_intact(const char* band) { return std::memcmp(band, kBand.data(), kBand.size()) == 0; }
 
 // The thread's own stack may have no room left for the report.
@@ -47,7 +51,7 @@ bool is_intact(const char* band) { return std::memcmp(band, kBand.data(), kBand.
 // A swapped thread shares what lies below its frames, so it has no band there.
 void run_between_bands(lwpProc& proc) {
   Band top = kBand;
-  if (GTHREAD_STATIC(&proc.thread->cb)) std::memcpy(proc.stack_bottom, kBand.data(), kBand.size());
+  if (GTHREAD_STATIC(&proc.thread->cb)) std::memcpy(bottom_of(proc), kBand.data(), kBand.size());
   proc.top_band = top.data();
   proc.entry(proc.ud);
   Thread_Terminate();  // While the band is still in scope.
@@ -59,8 +63,8 @@ void check_stack(const lwpProc& proc) {
   const bool is_running = proc.thread == sched::self();
   if (!is_static && !is_running) return;
   const auto depth = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  const auto limit = reinterpret_cast<uintptr_t>(proc.stack_bottom);
-  if ((is_running && depth < limit) || (is_static && !is_intact(proc.stack_bottom))) {
+  const auto limit = reinterpret_cast<uintptr_t>(bottom_of(proc));
+  if ((is_running && depth < limit) || (is_static && !is_intact(bottom_of(proc)))) {
     report_damage(proc, "overflow");
   }
   if (!is_intact(proc.top_band)) report_damage(proc, "underflow");

@@ -38,7 +38,7 @@ struct lwpProc : threadimp::empire::UserData, threadimp::personality::TableEntry
   bool lock_granted = false;
 
   // For LWP_STACKCHECK, once it has started.
-  char* stack_bottom = nullptr;
+  int stack_bytes = 0;  // As asked for.
   const char* top_band = nullptr;
 
   std::string name;

@@ -108,7 +108,7 @@ lwpProc* lwpCreate(int prio, void (*entry)(void*), int size, int flags, char* na
   }
   proc->entry = entry;
   proc->ud = ud;
-  proc->stack_bottom = personality::stack_of(proc->thread, size).data();
+  proc->stack_bytes = size;
   set_flags(*proc, flags);
   lwpYield();
   return proc;

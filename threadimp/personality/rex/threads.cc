@@ -38,6 +38,7 @@ Process& named_or_caller(const char* call, pcb* handle) {
 }
 
 void run_entry(intptr_t /*p1*/, intptr_t /*p2*/, intptr_t /*p3*/) {
+  currp->sbtm = static_cast<Process*>(currp)->thread->cb.StackOrigin - currp->size;
   reinterpret_cast<void (*)(int, char**, void*)>(currp->entry)(currp->argc, currp->argv,
                                                                currp->envp);
 }

@@ -274,8 +274,6 @@ void begin_step(Scheduler& scheduler) { set_next_tick(scheduler, kLongestTick); 
 
 namespace threadimp::sched {
 
-const PollPolicy& poll_policy() { return internal::scheduler(__func__).policy; }
-
 void set_poll_policy(const PollPolicy& policy) {
   internal::Scheduler& scheduler = internal::scheduler(__func__);
   scheduler.policy = policy;

@@ -199,7 +199,6 @@ struct PollPolicy {
   void (*on_deadlock)() = nullptr;
 };
 
-const PollPolicy& poll_policy();
 void set_poll_policy(const PollPolicy& policy);
 
 // Wakes whatever is due now, without blocking.

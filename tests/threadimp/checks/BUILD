@@ -3,7 +3,6 @@ load("//tools:rules.bzl", "gthread_binary", "gthread_library", "gthread_test")
 gthread_test(
     name = "crashes_test",
     srcs = ["crashes_test.cc"],
-    env = {"GTHREAD_LANES": "1"},  # Its reports are of the master stack.
     # A sanitizer has a SIGSEGV handler of its own; tools_test covers that.
     tags = ["no-sanitizer"],
     deps = [

@@ -64,6 +64,7 @@ volatile bool forever = true;
 }
 
 void limit_master_stack() {
+  unsetenv("GTHREAD_LANES");  // These reports are of the master stack.
   const rlimit limit{kMasterBytes, kMasterBytes};
   setrlimit(RLIMIT_STACK, &limit);
 }

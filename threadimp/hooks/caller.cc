@@ -37,6 +37,9 @@ bool is_own_call() {
   const auto tip = reinterpret_cast<uintptr_t>(gthread::arch::stack_pointer());
   const uintptr_t depth = reinterpret_cast<uintptr_t>(self->cb.StackOrigin) - tip;
   if (self == scheduler.master) return depth + kLargestStack < 2 * kLargestStack;
+  if (const internal::Lane* lane = scheduler.lanes.of(self)) {
+    return depth < static_cast<uintptr_t>(lane->origin - lane->low);
+  }
   return depth < (GTHREAD_STATIC(&self->cb) ? self->cb.StackSize : kLargestStack);
 }
 

@@ -226,8 +226,9 @@ void idle(Scheduler& scheduler) {
     poll_until(scheduler, kAtOnce);
     if (!scheduler.ready.empty()) return;
   }
-  // What runs next may be another kind of work.
-  if (!has_pollable_waits(scheduler)) scheduler.adaptive_interval = 1;
+  // What runs next may be another kind of work, and must show anew that its turns are quick.
+  scheduler.adaptive_interval =
+      has_pollable_waits(scheduler) ? std::min(scheduler.adaptive_interval, kQuickTick / 2) : 1;
   scheduler.timers.trim();  // First, since the Undertaker passes what it frees on to the system.
   scheduler.undertaker.trim(&master->cb, scheduler.counts.living(),
                             scheduler.counts.living_swapped());

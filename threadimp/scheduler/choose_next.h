@@ -7,6 +7,9 @@
 
 namespace threadimp::internal {
 
+// With so many turns to a tick, they are so quick that a reading of the clock would show in them.
+constexpr int32_t kQuickTick = kLongestTick / 2;
+
 // Polls if it is time to, and blocks until there is a thread to run. It works on the stack of the
 // thread that has just stopped, so if that one is the first to wake, nothing is switched or copied.
 ThreadImp* choose_next(Scheduler& scheduler);

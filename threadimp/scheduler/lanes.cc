@@ -113,9 +113,10 @@ Deadline Lanes::trim_if_due(const ThreadImp* running) {
   const Deadline now = sched::monotonic_now();
   if (!may_have_grown_ && now >= next_look_) {
     next_look_ = now + kLookInterval;
+    // In the child of a fork the count starts again, and this wraps round.
+    const auto faults = static_cast<size_t>(page_faults() - faults_at_trim_);
     // A trim makes a system call for each lane, so it waits for at least as many faults.
-    may_have_grown_ = std::cmp_greater_equal(page_faults() - faults_at_trim_,
-                                             std::max(kGrowthBytes / page_bytes(), lanes_.size()));
+    may_have_grown_ = faults >= std::max(kGrowthBytes / page_bytes(), lanes_.size());
   }
   if (!may_have_grown_) return sched::kForever;
   if (now < next_trim_) return next_trim_;

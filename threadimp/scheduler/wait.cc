@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "threadimp/scheduler/choose_next.h"
 #include "threadimp/scheduler/interface.h"
 
 namespace threadimp::sched {
@@ -9,11 +10,9 @@ namespace {
 
 using internal::Scheduler;
 
-// Whether turns have lately been so quick that a reading of the clock would show in their time, and
-// a timeout may as well start at the next poll.
+// Whether a timeout may as well start at the next poll.
 bool polls_soon(const Scheduler& scheduler) {
-  constexpr int32_t kManyTurnsPerTick = 128;
-  return scheduler.adaptive_interval >= kManyTurnsPerTick &&
+  return scheduler.adaptive_interval >= internal::kQuickTick &&
          scheduler.policy.interval == PollPolicy::kAdaptive;
 }
 

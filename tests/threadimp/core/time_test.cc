@@ -187,6 +187,25 @@ BOOST_AUTO_TEST_CASE(a_wait_that_is_served_before_the_next_poll_reads_no_clock) 
   BOOST_TEST(shown == kHour);
 }
 
+BOOST_AUTO_TEST_CASE(after_a_burst_of_quick_turns_a_timeout_counts_from_its_call_again) {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  stopped_at = now;
+  ThreadImp* sleeper = start(kSwapped, [] { Thread_Sleep(kHour); });
+  start(kSwapped, [] {
+    for (int turn = 0; turn < 5000; ++turn) Thread_Yield();
+  });
+  Thread_Dispatch();
+  ThreadImp* waiter = start(kSwapped, [&] { Thread_Semaphore_Wait(semaphore, kHour); });
+  start(kSwapped, [] { ++stopped_at->tv_sec; });
+  Thread_Dispatch();
+  BOOST_TEST(info_of(waiter).timeout == kHour - 1'000'000);
+  stopped_at.reset();
+  Thread_Cancel(sleeper);
+  Thread_Cancel(waiter);
+  Thread_Dispatch();
+}
+
 BOOST_AUTO_TEST_CASE(dispatch_runs_sleepers_that_are_due_and_waits_for_none) {
   bool woke = false;
   start(kSwapped, [&] { woke = Thread_Sleep(1000) == 0; });

@@ -311,6 +311,28 @@ BOOST_AUTO_TEST_CASE(a_handler_that_finds_the_scheduler_idle_blocks) {
   std::signal(SIGUSR2, old);
 }
 
+BOOST_AUTO_TEST_CASE(so_does_one_on_the_signal_stack_though_that_lies_just_below_a_lane) {
+  const support::Outcome outcome = support::run_in_child([] {
+    std::thread([] {
+      const Thread_Module_Options options{sizeof options, 0, THREAD_MODULE_LANES(8)};
+      Thread_Module_Init(&options);
+      struct sigaction action{};
+      action.sa_handler = [](int) {
+        const uint64_t before = switches();
+        usleep(100);
+        _exit(switches() == before ? 0 : 1);
+      };
+      action.sa_flags = SA_ONSTACK;
+      sigaction(SIGUSR2, &action, nullptr);
+      Thread_Create([](intptr_t, intptr_t, intptr_t) { raise(SIGUSR2); }, 0, 0, 0);
+      Thread_Create([](intptr_t, intptr_t, intptr_t) {}, 0, 0, 0);
+      Thread_Run();
+    }).join();
+    _exit(2);
+  });
+  BOOST_TEST(outcome.status == 0, outcome.err);
+}
+
 BOOST_AUTO_TEST_CASE(a_call_waits_even_if_the_poller_can_get_no_descriptor) {
   const Ends ends = local_ends(SOCK_STREAM);
   const support::Outcome outcome = support::run_in_child([&] {

@@ -159,7 +159,7 @@ ThreadImp* Thread_Create(Thread_Proc* proc, intptr_t p1, intptr_t p2, intptr_t p
   if (scheduler != nullptr && proc != nullptr && scheduler->master->cb.StackUsed <= 0 &&
       !internal::points_into_swapped_frames(*scheduler, start) &&
       scheduler->undertaker.reserve().covers(scheduler->counts.living_swapped() + 1)) [[likely]] {
-    block = scheduler->undertaker.blocks().try_allocate(kRecordBytes);
+    block = scheduler->undertaker.blocks().try_allocate(internal::kRecordBytes);
   }
   if (block == nullptr) [[unlikely]] {
     return internal::create_swapped(proc, p1, p2, p3);

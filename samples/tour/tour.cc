@@ -107,7 +107,9 @@ void show_a_million() {
 
 int main() {
   gate = Thread_Semaphore_New(0);
-  if (gate == nullptr || Thread_Module_Init(nullptr) != 0) {
+  // The tour is of the master stack, whatever GTHREAD_LANES may say.
+  const Thread_Module_Options options{sizeof options, 0, THREAD_MODULE_LANES(1)};
+  if (gate == nullptr || Thread_Module_Init(&options) != 0) {
     std::fputs("tour: out of memory\n", stderr);
     return 1;
   }

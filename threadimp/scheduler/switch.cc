@@ -59,7 +59,12 @@ const char* master_call(const ThreadImp* master) {
   return transfer_directly(self, next, scheduler, scheduler.lanes.bind(next).swapper);
 }
 
-// Three lines hold what a switch needs of a record. A longer copy of frames fetches its own.
+// Three lines hold what a switch needs of a record.
+constexpr int32 kPrefetchBytes = 3 * gthread::arch::kCacheLineBytes;
+
+// The copy of any more fetches them in time.
+constexpr int32 kMostFrameBytes = 8 * kPrefetchBytes;
+
 [[gnu::always_inline]] inline void prefetch(const void* start) {
   const auto* bytes = static_cast<const char*>(start);
   __builtin_prefetch(bytes);
@@ -72,7 +77,10 @@ const char* master_call(const ThreadImp* master) {
 // address with one that has just done so, and in their next round that is known far enough ahead.
 [[gnu::always_inline]] inline void prefetch_later_turns(ThreadImp* self, const ThreadImp* next) {
   const ThreadImp* third = next_in_ring(next_in_ring(next));
-  prefetch(third->cb.SwapArea);
+  const int32 frame_bytes = is_swapped(third) ? std::min(third->cb.StackUsed, kMostFrameBytes) : 0;
+  for (int32 at = 0; at < frame_bytes; at += kPrefetchBytes) {
+    prefetch(third->cb.SwapArea + at);
+  }
   if (self->state != State::kReady) return prefetch(next_in_ring(third));
   prefetch(next->later_turn);
   thread_of(self->cb.LinkPrev->LinkPrev->LinkPrev->LinkPrev->LinkPrev)->later_turn = self;

@@ -18,8 +18,8 @@ void wake(ThreadImp* waiter, int result) {
   if (!is_waiting(waiter)) [[unlikely]] {
     fault("a wake-up", "the thread is not waiting, or its control block is corrupt");
   }
-  // After a long wait its frames are out of the cache, and so is what the wait leaves behind.
-  if (is_swapped(waiter)) __builtin_prefetch(waiter->cb.SwapArea);
+  // After a long wait its frames are out of the cache, and this fetch overlaps that of its timer.
+  if (internal::is_swapped(waiter)) __builtin_prefetch(waiter->cb.SwapArea);
   internal::leave_wait(scheduler, waiter);
   if (Watch* watch = Watch::of(waiter)) {
     waiter->state = State::kFree;

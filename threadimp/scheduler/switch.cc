@@ -65,11 +65,12 @@ constexpr int32 kPrefetchBytes = 3 * gthread::arch::kCacheLineBytes;
 // The copy of any more fetches them in time.
 constexpr int32 kMostFrameBytes = 8 * kPrefetchBytes;
 
+// `start` may be null or stale, so the sums are not a pointer's.
 [[gnu::always_inline]] inline void prefetch(const void* start) {
-  const auto* bytes = static_cast<const char*>(start);
-  __builtin_prefetch(bytes);
-  __builtin_prefetch(bytes + gthread::arch::kCacheLineBytes);
-  __builtin_prefetch(bytes + (2 * gthread::arch::kCacheLineBytes));
+  const auto address = reinterpret_cast<uintptr_t>(start);
+  __builtin_prefetch(start);
+  __builtin_prefetch(reinterpret_cast<void*>(address + gthread::arch::kCacheLineBytes));
+  __builtin_prefetch(reinterpret_cast<void*>(address + (2 * gthread::arch::kCacheLineBytes)));
 }
 
 // Each turn fetches a record, and the frames of a thread whose record an earlier turn fetched.

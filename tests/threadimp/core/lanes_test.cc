@@ -77,6 +77,14 @@ size_t resident_below(char* top, size_t bytes) {
   return page * std::ranges::count_if(pages, [](unsigned char flags) { return (flags & 1) != 0; });
 }
 
+void* caller_of_suspension = nullptr;
+
+[[gnu::noinline]] void note_caller_and_suspend() {
+  caller_of_suspension = __builtin_return_address(0);
+  Thread_Suspend();
+  touch(caller_of_suspension);
+}
+
 volatile bool forever = true;
 
 [[gnu::noinline]] int recurse() {
@@ -243,22 +251,19 @@ BOOST_AUTO_TEST_CASE(they_go_with_their_kernel_thread) {
              }));
 }
 
-BOOST_AUTO_TEST_CASE(a_backtrace_is_the_same_in_a_lane_and_copied_out_of_it) {
-  BOOST_TEST("1" == result_of([] {
-               initialise(2);
-               std::vector<ThreadImp*> threads(3);
-               for (ThreadImp*& thread : threads) {
-                 thread = start(kSwapped, [] { deeper_by(100, Thread_Suspend); });
-               }
-               Thread_Dispatch();
-               std::set<std::vector<void*>> traces;
-               for (const ThreadImp* thread : threads) {
-                 std::vector<void*> trace(32);
-                 trace.resize(Thread_Backtrace(thread, trace.data(), trace.size()));
-                 traces.insert(trace);
-               }
-               return traces.begin()->size() >= 2 ? std::ssize(traces) : 0;
-             }));
+BOOST_AUTO_TEST_CASE(a_backtrace_follows_frames_in_a_lane_and_copied_out_of_it) {
+  const auto program = [] {
+    initialise(2);
+    std::vector<ThreadImp*> threads(3);
+    for (ThreadImp*& thread : threads) thread = start(kSwapped, note_caller_and_suspend);
+    Thread_Dispatch();
+    return std::ranges::count_if(threads, [](const ThreadImp* thread) {
+      std::array<void*, 32> trace{};
+      Thread_Backtrace(thread, trace.data(), trace.size());
+      return std::ranges::count(trace, caller_of_suspension) == 1;
+    });
+  };
+  BOOST_TEST(result_of(program) == "3");
 }
 
 BOOST_AUTO_TEST_CASE(an_overflow_names_the_thread_that_was_in_the_lane) {

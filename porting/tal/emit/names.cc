@@ -27,7 +27,7 @@ constexpr const char* kMacros =
     "i386"
     " linux offsetof stderr stdin stdout unix va_arg va_copy va_end va_start SEEK_CUR SEEK_DATA"
     " SEEK_END SEEK_HOLE SEEK_SET RENAME_EXCHANGE RENAME_NOREPLACE RENAME_WHITEOUT fread_unlocked"
-    " fwrite_unlocked";
+    " fwrite_unlocked GTHREAD_CONTEXT_WORDS_ GTHREAD_CPU_H_ GTHREAD_CPU_NAME_ GTHREAD_TRAP_";
 
 // All of the kit, since an argument's type can bring any of its functions into a call.
 constexpr const char* kKit =

@@ -12,7 +12,7 @@ from tools.packaging.modules import ROOT
     (["run", "no such"], "there is no sample 'no such'; choose from: "),
     (["run", ""], "there is no sample ''"),
     (["run", "bench", "nothing"], "there is no benchmark 'nothing'; choose from: "),
-    (["install"], "usage: tools/install PREFIX"),
+    (["install"], "usage: tools/install [--cpu aarch64] PREFIX"),
     (["install", "a:b"], "the prefix may not contain ':'"),
     (["install", "/dev/null/prefix"], "Not a directory"),
     (["package", "absent"], "there is no folder 'absent'"),

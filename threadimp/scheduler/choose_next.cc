@@ -159,6 +159,8 @@ void note_crowd(Scheduler& scheduler) {
   constexpr size_t kCrowd = 2048;
   const ThreadImp* best = scheduler.ready.best();
   scheduler.detours &= ~kCrowded;
+  // Unoptimised, the detour is one more frame than the reserve allows a waiting thread.
+  if (scheduler.undertaker.reserve().is_depleted()) return;
   // The ready queue keeps no count, but one or two threads are surely no crowd.
   if (scheduler.counts.living() >= kCrowd && best != nullptr &&
       next_in_ring(next_in_ring(best)) != best) {

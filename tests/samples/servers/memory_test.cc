@@ -1,5 +1,6 @@
 // The servers when memory runs out.
 
+#include <poll.h>
 #include <sys/resource.h>
 
 #include <fstream>
@@ -63,8 +64,15 @@ bool gets_pong(const Socket& client) try {
   return false;
 }
 
-// Connects until several have been turned away, and returns the others.
-std::vector<Socket> exhaust(const RunningServer& server, bool (*is_served)(const Socket&)) {
+bool has_been_shed(const Socket& client) {
+  pollfd request{client.native_handle(), POLLRDHUP, 0};
+  return poll(&request, 1, 0) > 0;
+}
+
+// Connects until several have been turned away, and returns the others. A server that `sheds` older
+// clients may always have room for a newcomer, so there those count too.
+std::vector<Socket> exhaust(const RunningServer& server, bool (*is_served)(const Socket&),
+                            bool sheds = false) {
   const Shortage shortage(server.pid());
   std::vector<Socket> clients;
   for (int refused = 0; refused < 10;) {
@@ -72,6 +80,8 @@ std::vector<Socket> exhaust(const RunningServer& server, bool (*is_served)(const
     if (!is_served(clients.emplace_back(server.connect()))) {
       clients.pop_back();
       ++refused;
+    } else if (sheds && clients.size() % 1000 == 0) {
+      refused += static_cast<int>(std::erase_if(clients, has_been_shed));
     }
   }
   return clients;
@@ -110,10 +120,10 @@ BOOST_AUTO_TEST_CASE(the_http_server_sheds_stalled_requests_and_goes_on) {
   BOOST_CHECK(gets_page(idle));
 }
 
-BOOST_AUTO_TEST_CASE(the_chat_server_turns_newcomers_away_and_goes_on) {
+BOOST_AUTO_TEST_CASE(the_chat_server_turns_guests_away_and_goes_on) {
   const RunningServer server("samples/chat_server/chat_server");
   BOOST_REQUIRE(is_greeted(server.connect()));
-  const std::vector<Socket> others = exhaust(server, is_greeted);
+  const std::vector<Socket> others = exhaust(server, is_greeted, /*sheds=*/true);
   BOOST_CHECK(is_greeted(server.connect()));
 }
 
